@@ -1,0 +1,1 @@
+"""rlgrade: marks reinforcement-learning notebooks. docs/design.md shows how the parts fit."""

@@ -1,0 +1,182 @@
+"""Finds a course's assignments, and loads one for grading."""
+
+import ast
+import hashlib
+import runpy
+import tomllib
+import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import grader
+from grader.course import declare
+from grader.course.exercise import Exercise
+from grader.course.master import PLACEHOLDER, Cell, Master, Task, parse
+from grader.errors import CourseError, UserError
+from grader.intake import syntax
+from grader.intake.records import Outline
+from grader.sandbox.host import Stopped
+from grader.sandbox.visible import INSTALLED_SOLUTIONS
+
+PACKAGE = Path(grader.__path__[0])
+
+
+@dataclass(frozen=True)
+class Assignment:
+    folder: Path
+    seed: int
+    master: Master
+    exercises: dict[str, Exercise]
+    outline: Outline
+    others: dict[str, list[str]]  # the exercises of the course's other assignments
+
+    @property
+    def name(self) -> str:
+        return self.folder.name
+
+    @property
+    def tasks(self) -> list[Task]:
+        """What is graded, in the notebook's order."""
+        return [task for task in self.master.tasks if task.points]
+
+    @property
+    def max_score(self) -> int:
+        return sum(task.points for task in self.tasks)
+
+    def fingerprint(self) -> str:
+        """Changes with anything that can change a mark: the assignment, the seed or the grader."""
+        digest = hashlib.sha256(repr((self.seed, self.others)).encode())
+        own = [path for path in self.folder.glob("*.py") if path.name != "answers.py"]
+        for path in sorted(own) + sorted(PACKAGE.rglob("*.py")):
+            digest.update(path.read_bytes())
+        return digest.hexdigest()
+
+
+def built_in() -> Path:
+    installed = PACKAGE.parent / INSTALLED_SOLUTIONS
+    return installed if installed.is_dir() else PACKAGE.parent / "solutions"
+
+
+def folders(course: Path) -> list[Path]:
+    return sorted(path.parent for path in course.absolute().glob("*/master.py"))
+
+
+def titles(folder: Path) -> set[str]:
+    """The names that an assignment goes by: `04_control` and `control`."""
+    return {folder.name.lower(), folder.name.lower().lstrip("0123456789").lstrip("_")}
+
+
+def find(name: str, course: Path) -> Path:
+    known = folders(course)
+    matches = [folder for folder in known if name.lower().replace("-", "_").rstrip("/") in titles(folder)]
+    if len(matches) != 1:
+        choices = ", ".join(folder.name for folder in matches or known) or f"none in {course}"
+        raise UserError(f"There is no single assignment called {name!r}. The choices are: {choices}.")
+    return matches[0]
+
+
+def load(folder: Path) -> Assignment:
+    parsed = parse(folder / "master.py")
+    with blaming(folder):
+        exercises = _exercises(parsed)
+        with declare.collecting() as declared:
+            for file in ("checks.py", "mistakes.py"):
+                if (folder / file).exists():
+                    runpy.run_path(str(folder / file))
+            for item in declared:
+                _attach(item, exercises)
+    for exercise in exercises.values():
+        if exercise.points:
+            exercise.validate()
+    others = {
+        other.name: [task.name for task in parse(other / "master.py").tasks if not task.anchors]
+        for other in folders(folder.parent)
+        if other != folder
+    }
+    return Assignment(folder, _seed(folder.parent), parsed, exercises, _outline(parsed), others)
+
+
+@contextmanager
+def blaming(folder: Path) -> Iterator[None]:
+    """Turns an error that came through an assignment's own files into one that starts with file and line."""
+    try:
+        yield
+    except (CourseError, Stopped):
+        raise
+    except Exception as error:
+        places = [(frame.filename, frame.lineno) for frame in traceback.extract_tb(error.__traceback__)]
+        if isinstance(error, SyntaxError):
+            places.append((error.filename or "", error.lineno))
+        if not (own := [f"{file}:{line}" for file, line in places if Path(file).parent == folder]):
+            raise
+        raise CourseError(f"{own[-1]}: {type(error).__name__}: {error}") from error
+
+
+def _seed(course: Path) -> int:
+    path = course / "course.toml"
+    try:
+        settings = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except FileNotFoundError:
+        raise CourseError(f"{path}:1: a course needs this file, with a line such as `seed = 2718`.") from None
+    except tomllib.TOMLDecodeError as error:
+        raise CourseError(f"{path}: {error}") from None
+    if list(settings) != ["seed"] or type(settings["seed"]) is not int:
+        raise CourseError(f"{path}:1: the one setting is a whole number, as in `seed = 2718`.")
+    return int(settings["seed"])
+
+
+def _lesson(parsed: Master) -> list[Cell]:
+    """The code that answers may rely on: every cell that has no tag."""
+    return [cell for cell in parsed.cells if cell.kind == "code" and not cell.tags]
+
+
+def _exercises(parsed: Master) -> dict[str, Exercise]:
+    namespace: dict[str, Any] = {"__name__": "master"}
+    for cell in _lesson(parsed):
+        exec(compile("\n" * (cell.line - 1) + cell.source, parsed.path, "exec"), namespace)
+    sources = {cell.line - 1: cell.source for cell in _lesson(parsed)}
+    exercises = {}
+    for task in parsed.tasks:
+        if not task.anchors:
+            where = f"{parsed.path}:{task.line}"
+            if task.line not in sources:
+                raise CourseError(f"{where}: an exercise's cell cannot have tags.")
+            exercises[task.name] = Exercise(task.name, task.points, where, sources[task.line], namespace)
+    return exercises
+
+
+def _attach(item: declare.Declared, exercises: dict[str, Exercise]) -> None:
+    for name in item.exercises:
+        if name not in exercises:
+            raise CourseError(f"{item.where}: the master has no exercise named {name}.")
+        exercise = exercises[name]
+        if isinstance(item, declare.Check):
+            exercise.checks.append(item)
+        elif isinstance(item, declare.Variant):
+            (exercise.mistakes if item.costs else exercise.forms).append(item)
+        else:
+            exercise.lent = True
+
+
+def _outline(parsed: Master) -> Outline:
+    released = [cell for cell in parsed.cells if "staff" not in cell.tags]
+    exercises = [task.name for task in parsed.tasks if not task.anchors]
+    statements, prelude = set(), []
+    for cell in released:
+        for node in ast.parse(cell.released).body if cell.kind == "code" else ():
+            text = syntax.text_of(node, cell.released.split("\n"))[1]
+            statements.add(syntax.key(text))
+            if not cell.tags and getattr(node, "name", "") not in exercises:
+                prelude.append(text)
+    texts = [cell.released.strip().split("\n") for cell in released if cell.kind == "markdown"]
+    return Outline(
+        exercises=exercises,
+        prelude="\n".join(prelude),
+        statements=statements,
+        lines={line.strip() for text in texts for line in text if any(map(str.isalpha, line))} | {PLACEHOLDER},
+        openings={text[0] for text in texts} - {""},
+        questions={task.name: list(task.anchors) for task in parsed.tasks if task.anchors},
+    )

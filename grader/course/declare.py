@@ -1,0 +1,103 @@
+"""What an assignment's checks.py and mistakes.py declare. docs/authoring.md describes each."""
+
+import inspect
+import sys
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+Edits = Mapping[str, str]
+Function = Callable[..., Any]
+# Given a version of the solution, says how the student's answer differs from it, or None if it does not.
+Finding = Callable[[Function], str | None]
+
+
+@dataclass(frozen=True)
+class Declared:
+    exercises: tuple[str, ...]
+    where: str
+
+
+@dataclass(frozen=True)
+class Check(Declared):
+    name: str
+    title: str
+    run: Callable[[Any], Iterable[Finding]]
+    weight: int
+    backs: str | None
+
+
+@dataclass(frozen=True)
+class Variant(Declared):
+    """The reference with some of its text replaced: a known mistake, or another right form."""
+
+    name: str
+    edits: Edits
+    costs: tuple[str, ...] = ()  # the checks that a mistake loses; a right form loses none
+    hint: str = ""
+
+
+@dataclass(frozen=True)
+class Lent(Declared):
+    pass
+
+
+_declared: list[Declared] = []
+
+
+def check(exercises: str, weight: int = 1, backs: str | None = None) -> Callable[[Function], Function]:
+    """Declares a check of the named exercises, titled by its docstring. It yields findings.
+
+    An exercise's points are shared among its checks by weight. A check that `backs` another has no
+    points of its own: it tries everything at once, and costs that one's if nothing else was lost.
+    """
+    where = _caller()
+
+    def declare(run: Function) -> Function:
+        if not run.__doc__:
+            raise ValueError(f"the check {run.__name__} needs a docstring, which students see as its title")
+        if weight < 1:
+            raise ValueError(f"the weight of {run.__name__} must be at least 1")
+        title = inspect.cleandoc(run.__doc__).partition("\n")[0].rstrip(".")
+        _declared.append(Check(_names(exercises), where, run.__name__, title, run, 0 if backs else weight, backs))
+        return run
+
+    return declare
+
+
+def mistake(exercises: str, name: str, *, costs: str, edits: Edits, hint: str) -> None:
+    """Declares a known mistake: the reference with each key of `edits` replaced by its value."""
+    if not (costs.strip() and hint.strip()):
+        raise ValueError(f"the mistake {name!r} needs a hint, and a check that it costs")
+    _declared.append(Variant(_names(exercises), _caller(), name, edits, _names(costs), " ".join(hint.split())))
+
+
+def also_right(exercises: str, name: str, *, edits: Edits) -> None:
+    """Declares a right form that behaves differently from the reference."""
+    _declared.append(Variant(_names(exercises), _caller(), name, edits))
+
+
+def lend(exercises: str) -> None:
+    """Lets the reference stand in for a wrong answer when another answer calls it.
+
+    The reference then runs in the judge on the student's arguments, so it must be quick on any.
+    """
+    _declared.append(Lent(_names(exercises), _caller()))
+
+
+@contextmanager
+def collecting() -> Iterator[list[Declared]]:
+    try:
+        yield _declared
+    finally:
+        _declared.clear()
+
+
+def _names(text: str) -> tuple[str, ...]:
+    return tuple(text.replace(",", " ").split())
+
+
+def _caller() -> str:
+    frame = sys._getframe(2)
+    return f"{frame.f_code.co_filename}:{frame.f_lineno}"

@@ -1,0 +1,9 @@
+"""Errors that the command line shows without a traceback."""
+
+
+class UserError(Exception):
+    """Something that the person running the command can put right. The text says how."""
+
+
+class CourseError(UserError):
+    """A fault in a master, a check or a known mistake. The text starts with its file and line."""

@@ -1,0 +1,49 @@
+"""A student's feedback page: one HTML file, with no scripts and nothing to fetch."""
+
+import re
+from functools import cache, lru_cache
+
+from jinja2 import Environment, PackageLoader, StrictUndefined, Template
+from markupsafe import Markup, escape
+from pygments import highlight
+from pygments.formatters.html import HtmlFormatter
+from pygments.lexers.python import PythonLexer
+
+from grader.results import Excerpt, Result
+
+MAX_HIGHLIGHTED = 20_000
+
+
+def render(result: Result) -> str:
+    return _template().render(result=result)
+
+
+@cache
+def _template() -> Template:
+    environment = Environment(
+        loader=PackageLoader("grader.feedback", ""),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters.update(code=_code, words=_words)
+    return environment.get_template("page.html")
+
+
+def _words(text: str) -> Markup:
+    """Plain text, with its `quoted` names and its indented lines set as code."""
+    html = re.sub(r"(?m)^    (.*)\n?", r"<samp>\1</samp>", str(escape(text)))
+    return Markup(re.sub(r"`([^`\n<]+)`", r"<code>\1</code>", html))
+
+
+@lru_cache(maxsize=256)  # many students share a stub's lines, or a helper
+def _code(excerpt: Excerpt) -> Markup:
+    html = highlight(excerpt.text[:MAX_HIGHLIGHTED], PythonLexer(stripnl=False), _formatter())
+    lines = [*html.removesuffix("\n").split("\n"), *["..."] * (len(excerpt.text) > MAX_HIGHLIGHTED)]
+    return Markup("\n".join(f"<i>{number}</i>{line}" for number, line in enumerate(lines, excerpt.line)))
+
+
+@cache
+def _formatter() -> HtmlFormatter:
+    return HtmlFormatter(nowrap=True)

@@ -1,0 +1,1 @@
+"""The record of grades, and the run that fills it."""

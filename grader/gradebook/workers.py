@@ -1,0 +1,103 @@
+"""Grades submissions on several cores. Each worker is a judge with a sandbox of its own."""
+
+import contextlib
+import multiprocessing
+import multiprocessing.util
+import os
+import signal
+import sys
+import threading
+from collections.abc import Generator, Sequence
+from concurrent.futures import ProcessPoolExecutor, as_completed
+from concurrent.futures.process import BrokenProcessPool
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+from grader.course.assignment import Assignment, load
+from grader.intake.discover import Submission
+from grader.judge.submission import grade
+from grader.results import Result
+from grader.sandbox.host import Sandbox, Unavailable
+
+Graded = tuple[Result, str]  # with the fingerprint of what was graded
+
+
+@dataclass(frozen=True)
+class Job:
+    folder: Path
+    secrets: tuple[Path, ...]
+    confined: bool
+
+
+_assignments: dict[Path, Assignment] = {}  # a forked worker finds its assignment already loaded
+
+
+def grade_all(assignment: Assignment, job: Job, submissions: Sequence[Submission], workers: int) -> Generator[Graded]:
+    """Yields results as they finish. The death of a worker costs only the time to grade its notebook again."""
+    _assignments[job.folder] = assignment
+    context = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
+    waiting = {submission.student: submission for submission in submissions}
+    suspects = False
+    while waiting:
+        # After a death, go one at a time until the notebook that causes it, if any does, is found.
+        size = 1 if suspects else min(workers, len(waiting))
+        turn = list(waiting.values())[: workers + 1 if suspects else None]
+        with ProcessPoolExecutor(size, context, _start) as pool:
+            try:
+                for future in as_completed([pool.submit(_grade, job, submission) for submission in turn]):
+                    result, fingerprint = future.result()
+                    del waiting[result.student]
+                    yield result, fingerprint
+                suspects = False
+            except BrokenProcessPool:
+                if suspects:
+                    culprit = waiting.pop(next(iter(waiting)))
+                    yield _error(assignment, culprit, "its grading process was killed"), ""
+                suspects = not suspects
+            except BaseException:
+                for worker in multiprocessing.active_children():
+                    worker.kill()
+                raise
+
+
+def _start() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+
+    def die_with(parent: multiprocessing.process.BaseProcess) -> None:
+        parent.join()
+        os._exit(1)
+
+    threading.Thread(target=die_with, args=[multiprocessing.parent_process()], daemon=True).start()
+
+
+@cache
+def _sandbox(job: Job) -> Sandbox:
+    sandbox = Sandbox(job.secrets, job.confined)
+    multiprocessing.util.Finalize(sandbox, sandbox.close, exitpriority=0)
+    return sandbox
+
+
+def _grade(job: Job, submission: Submission) -> Graded:
+    if job.folder not in _assignments:
+        _assignments[job.folder] = load(job.folder)
+    assignment = _assignments[job.folder]
+    for _ in range(2):
+        try:
+            # Taken first: if a file changes meanwhile, the next run sees that it differs.
+            fingerprint = submission.fingerprint()
+            return grade(assignment, submission, _sandbox(job)), fingerprint
+        except Unavailable:
+            raise
+        except Exception as error:
+            cause = f"{type(error).__name__}: {error}"
+            with contextlib.suppress(Exception):
+                _sandbox(job).close()
+            _sandbox.cache_clear()
+    return _error(assignment, submission, cause), ""
+
+
+def _error(assignment: Assignment, submission: Submission, cause: str) -> Result:
+    # The cause is for staff alone, because an error in a check could quote the reference.
+    message = "The grader failed on this submission, which is not the student's fault. The next run tries again."
+    return Result(submission.student, assignment.name, "error", message, assignment.max_score, attention=cause)

@@ -1,0 +1,106 @@
+"""Picks the top-level statements that an answer depends on, so that experiments never have to run.
+
+Leaving out a statement that matters would give a wrong grade, and running one that does not only
+costs time. So a statement is kept whenever it could bind or change something that the answer reads.
+"""
+
+import ast
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from grader.intake.names import DYNAMIC, FUNCTIONS, Names, is_inert
+from grader.intake.records import Program
+from grader.results import Excerpt
+
+
+@dataclass(frozen=True)
+class Parsed:
+    node: ast.stmt
+    source: Excerpt
+    names: Names
+    supplied: bool
+
+    @property
+    def only_defines(self) -> bool:
+        return isinstance(self.node, ast.ClassDef) or is_inert(self.node)
+
+
+class Planner:
+    def __init__(self, statements: Sequence[Parsed], exercises: Sequence[str]) -> None:
+        self.statements, self.exercises = statements, set(exercises)
+        self.readers: defaultdict[str, list[int]] = defaultdict(list)
+        for number, statement in enumerate(statements):
+            for name in statement.names.reads.keys() | statement.names.alters_later:
+                self.readers[name].append(number)
+        self.experiments = self._experiments()
+        self.writers: defaultdict[str, list[int]] = defaultdict(list)
+        self.changeable: set[str] = set()
+        for number, statement in enumerate(statements):
+            names = statement.names
+            self.changeable |= names.alters_later
+            for name in names.binds | names.alters:
+                if not self._only_reuses(number, name):
+                    self.writers[name].append(number)
+            if not is_inert(statement.node):
+                self.changeable |= names.binds
+        self.changeable -= self.exercises
+
+    def program(self, exercise: str) -> Program:
+        kept: set[int] = set()
+        uses: defaultdict[str, set[str]] = defaultdict(set, {exercise: {"__call__"}})
+        # A name is "needed" for its value, and "exposed" if reading it is a way to change a needed value.
+        waiting = [("needed", exercise), *(("exposed", name) for name in DYNAMIC)]
+        seen: set[tuple[str, str]] = set()
+
+        def keep(number: int) -> None:
+            if number not in kept:
+                kept.add(number)
+                for name, attributes in self.statements[number].names.reads.items():
+                    uses[name] |= attributes if self.statements[number].only_defines else set()
+                    waiting.append(("needed", name))
+
+        while waiting:
+            if (item := waiting.pop()) in seen:
+                continue
+            seen.add(item)
+            role, name = item
+            if role == "needed":
+                for number in self.writers.get(name, ()):
+                    keep(number)
+                if name in self.changeable:
+                    waiting.append(("exposed", name))
+                if name in ("globals", "eval"):
+                    waiting += [("needed", other) for other in self.writers]
+                continue
+            for number in self.readers.get(name, ()):
+                statement = self.statements[number]
+                if statement.supplied or number in self.experiments:
+                    continue
+                waiting += [("exposed", bound) for bound in statement.names.binds - self.exercises]
+                if name == "*" or not statement.only_defines or getattr(statement.node, "decorator_list", None):
+                    keep(number)
+        return Program(sorted(kept), {name: sorted(uses[name]) for name in sorted(uses)})
+
+    def _experiments(self) -> set[int]:
+        """The statements that call an answer, directly or through the notebook's functions."""
+        found, runners, waiting = set(), set(self.exercises), list(self.exercises)
+        while waiting:
+            name = waiting.pop()
+            for number in self.readers.get(name, ()):
+                statement = self.statements[number]
+                if "__call__" not in statement.names.reads.get(name, ()):
+                    continue
+                if not statement.only_defines:
+                    found.add(number)
+                elif isinstance(statement.node, FUNCTIONS):
+                    waiting += statement.names.binds - runners
+                    runners |= statement.names.binds
+        return found
+
+    def _only_reuses(self, number: int, name: str) -> bool:
+        """Whether the statement is an experiment that merely happens to assign `name`."""
+        statement = self.statements[number]
+        in_a_loop = isinstance(statement.node, ast.For | ast.While) and bool(self.writers.get(name))
+        to_its_own_result = name in self.exercises and name in statement.names.calls
+        return number in self.experiments and (statement.supplied or in_a_loop or to_its_own_result)

@@ -1,0 +1,116 @@
+"""Reads a notebook file into a program for each exercise. It runs in a guest, and runs no student code."""
+
+import __future__
+
+import ast
+import marshal
+import re
+
+from grader.intake import notebook, syntax
+from grader.intake.names import names_of
+from grader.intake.notebook import Cell
+from grader.intake.plan import Parsed, Planner
+from grader.intake.records import Lost, Outline, Reading, Statement
+from grader.intake.written import written_answers
+from grader.results import Excerpt
+
+MAX_LISTED = 12
+DEFINITION = re.compile(r"^[ \t]{0,40}(?:def|class)[ \t]+(\w+)|^(\w+)[ \t]*(?::[^=\n]{0,99})?=", re.MULTILINE)
+
+
+def read(data: bytes, outline: Outline) -> Reading:
+    cells = notebook.cells(data)
+    parsed = _parse(Cell(0, "code", outline.prelude), outline)
+    lost: dict[str, Lost] = {}
+    names, prose, notes = set(), [], []
+    for cell in cells:
+        own: list[Parsed] = []
+        problem = f"is a {'raw' if cell.kind == 'raw' else 'Markdown'} cell, so it never runs. Make it a code cell."
+        if cell.kind == "code":
+            try:
+                own, problem = _parse(cell, outline), ""
+            except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
+                problem = _syntax_error(cell, error)
+                notes.append(f"Cell {cell.number} {problem}")
+        defined = {first or second for first, second in DEFINITION.findall(cell.source)} if problem else set()
+        for name in defined:
+            # Prose quotes code, so it never hides the reason that a code cell gave.
+            if cell.kind == "code" or name not in lost:
+                source = Excerpt(cell.number, 1, cell.source[:20_000])
+                lost[name] = Lost(f"`{name}` is in cell {cell.number}, which {problem}", source)
+        names |= defined.union(*(statement.names.binds for statement in own))
+        parsed += [statement for statement in own if not _is_stub(statement, outline)]
+        if cell.kind != "code" or not (defined or any(_is_code(statement.node) for statement in own)):
+            prose.append(cell)
+
+    planner = Planner(parsed, outline.exercises)
+    programs = {name: planner.program(name) for name in outline.exercises}
+    needed = {number for program in programs.values() for number in program.statements}
+    titles = (line for cell in cells if cell.kind != "code" for line in cell.source[:200].split("\n") if line)
+    return Reading(
+        title=next(titles, "").strip("# "),
+        names=names,
+        statements={number: _compiled(parsed[number]) for number in needed},
+        programs={name: program for name, program in programs.items() if program.statements},
+        lost=lost,
+        written=written_answers(prose, outline),
+        notes=notes[:MAX_LISTED] + _skipped([parsed[n] for n in range(len(parsed)) if n not in needed]),
+    )
+
+
+def _parse(cell: Cell, outline: Outline) -> list[Parsed]:
+    lines = cell.source.split("\n")
+    parsed = []
+    for node in syntax.statements(cell.source):
+        line, text = syntax.text_of(node, lines)
+        # Statements that share a line are told apart by their own text.
+        if node.col_offset and line == node.end_lineno:
+            text = ast.unparse(node)
+        supplied = not cell.number or syntax.key(text) in outline.statements
+        parsed.append(Parsed(node, Excerpt(cell.number, line, text), names_of(node), supplied))
+    return parsed
+
+
+def _compiled(statement: Parsed) -> Statement:
+    """Annotations are not evaluated, so that a type from a missing library costs nothing."""
+    file, flags = f"<cell {statement.source.cell}>", __future__.annotations.compiler_flag
+    try:
+        code = compile(ast.Module([statement.node], []), file, "exec", flags, dont_inherit=True)
+    except (SyntaxError, RecursionError) as error:  # such as `break` outside a loop, which parses
+        line = getattr(error, "lineno", None) or statement.source.line
+        code = compile("\n" * (line - 1) + f"raise SyntaxError({str(error.args[0])!r})", file, "exec")
+    return Statement(statement.source, marshal.dumps(code), sorted(statement.names.binds), statement.supplied)
+
+
+def _is_stub(statement: Parsed, outline: Outline) -> bool:
+    """An untouched stub is no answer, so it does not replace one that the student put above it."""
+    match statement.node:
+        case ast.FunctionDef(name, body=[*before, ast.Raise(ast.expr() as error)]) if name in outline.exercises:
+            unfinished = "NotImplementedError" in names_of(error).reads
+            return unfinished and (statement.supplied or not any(map(_is_code, before)))
+    return False
+
+
+def _is_code(node: ast.stmt) -> bool:
+    return not (isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant))
+
+
+def _syntax_error(cell: Cell, error: Exception) -> str:
+    if not isinstance(error, SyntaxError) or not error.lineno:
+        return "has a syntax error: Python cannot read it."
+    text = "".join(cell.source.split("\n")[error.lineno - 1 : error.lineno]).strip()[:120]
+    return f"has a syntax error on line {error.lineno}: {error.msg}.\n    {text}"
+
+
+def _skipped(statements: list[Parsed]) -> list[str]:
+    """A note on the student's own statements that would have done something."""
+    places = [
+        f"cell {s.source.cell}, line {s.source.line}: {s.source.text.strip().partition(chr(10))[0][:60]}"
+        for s in statements
+        if not (s.supplied or s.only_defines or "get_ipython" in s.names.reads)
+        if any(isinstance(node, ast.Call | ast.While | ast.For | ast.Raise) for node in ast.walk(s.node))
+    ]
+    if len(places) > MAX_LISTED:
+        places[MAX_LISTED:] = [f"and {len(places) - MAX_LISTED} more"]
+    heading = "These top-level statements were skipped, at no cost in points, because no answer needs them:"
+    return ["\n    ".join([heading, *places])] if places else []

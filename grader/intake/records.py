@@ -1,0 +1,49 @@
+"""What the reader is told about an assignment, and what it reports of a notebook."""
+
+from msgspec import Struct
+
+from grader.results import Excerpt
+
+
+class Outline(Struct, frozen=True):
+    """The student notebook as released. It holds nothing secret."""
+
+    exercises: list[str]
+    prelude: str  # its imports and helpers, which stand in for deleted cells
+    statements: set[str]  # a key for each statement
+    lines: set[str]  # every line of text
+    openings: set[str]  # the first line of each text cell
+    questions: dict[str, list[str]]  # name -> its heading and its answer's label
+
+
+class Statement(Struct, frozen=True):
+    """A top-level statement. Those of the prelude are in cell 0."""
+
+    source: Excerpt
+    code: bytes
+    binds: list[str]
+    supplied: bool
+
+
+class Program(Struct, frozen=True):
+    """What must run before an exercise's answer can be called."""
+
+    statements: list[int]
+    uses: dict[str, list[str]]  # each global name that it reads -> the attributes that it needs there
+
+
+class Lost(Struct, frozen=True):
+    """A definition that the student wrote, and that cannot take effect."""
+
+    reason: str
+    source: Excerpt
+
+
+class Reading(Struct, frozen=True, tag=True):
+    title: str
+    names: set[str]  # defined anywhere, even as a stub or in a broken cell
+    statements: dict[int, Statement]
+    programs: dict[str, Program]  # blank exercises have none
+    lost: dict[str, Lost]
+    written: dict[str, str]
+    notes: list[str]

@@ -1,0 +1,23 @@
+"""Gives the marks. This page of names is all that an assignment's checks.py and mistakes.py need."""
+
+from grader.course.declare import also_right, check, lend, mistake
+from grader.judge.answer import Answer
+from grader.judge.frequency import frequencies
+from grader.judge.probes import one_step_mdp, random_mdp
+from grader.judge.replay import replay
+from grader.judge.values import compare
+from grader.sandbox.props import Lookup
+
+__all__ = [
+    "Answer",
+    "Lookup",
+    "also_right",
+    "check",
+    "compare",
+    "frequencies",
+    "lend",
+    "mistake",
+    "one_step_mdp",
+    "random_mdp",
+    "replay",
+]

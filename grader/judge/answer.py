@@ -1,0 +1,56 @@
+"""A student's function, as a check sees it."""
+
+import inspect
+import zlib
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from grader.course.declare import Function
+from grader.envs import TabularEnv
+from grader.sandbox import wire
+from grader.sandbox.props import Data, Env, Lookup, Policy, Prop, Rng
+from grader.sandbox.protocol import Call, Outcome, Raised
+
+
+@dataclass
+class Answer:
+    name: str
+    right_forms: list[Function]  # the reference first
+    course_seed: int
+    perform: Callable[[Call], Outcome]
+    explain: Callable[[Raised], str]
+    memo: dict[bytes, Any] = field(default_factory=dict)
+
+    @property
+    def reference(self) -> Function:
+        return self.right_forms[0]
+
+    def rng(self, label: str = "") -> np.random.Generator:
+        """A new generator for making cases. It depends only on the course's seed, the exercise and `label`."""
+        return np.random.default_rng(self._seed(label.encode()))
+
+    def call(self, args: Mapping[str, Any], **options: Any) -> Call:
+        """A request with the arguments in the reference's order. A parameter named `rng` is filled in."""
+        seed = self._seed(wire.encode([(name, _summary(value)) for name, value in args.items()]))
+        signature = inspect.signature(self.reference)
+        filled = {**args, "rng": Rng(seed)} if "rng" in signature.parameters else args
+        bound = signature.bind(**filled).arguments
+        if list(bound) != list(signature.parameters)[: len(bound)]:
+            raise TypeError(f"give every argument of {self.name} up to the last that you give")
+        return Call(self.name, {name: _prop(value, seed) for name, value in bound.items()}, seed, **options)
+
+    def _seed(self, label: bytes) -> int:
+        return zlib.crc32(f"{self.course_seed} {self.name} ".encode() + label)
+
+
+def _summary(value: Any) -> Any:
+    return value.P if isinstance(value, TabularEnv) else value
+
+
+def _prop(value: Any, seed: int) -> Prop:
+    if isinstance(value, TabularEnv):
+        return Env.of(value, seed + 1)
+    return value if isinstance(value, Rng | Lookup | Policy) else Data(value)

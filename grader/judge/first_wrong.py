@@ -1,0 +1,67 @@
+"""Finds the first update that a learner got wrong, and puts it into words."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from grader.course.declare import Function
+from grader.judge.playback import Playback
+from grader.judge.values import differs
+from grader.judge.words import show
+
+if TYPE_CHECKING:
+    from grader.judge.replay import Replay
+
+Sighting = tuple[int, tuple[int, ...], float, float]  # after how many steps, the entry, theirs, ours
+
+
+def first_wrong_update(run: "Replay", version: Function, played: Playback) -> str:
+    steps = run.experience.steps
+    visits = [(step.state, step.action)[: len(run.shape)] for step in steps]
+
+    def last_update(sighting: Sighting) -> int | None:
+        return next((t for t in reversed(range(sighting[0])) if visits[t] == sighting[1]), None)
+
+    def when(sighting: Sighting) -> float:
+        return sighting[0] - 0.5 if (t := last_update(sighting)) is None else t
+
+    firsts: dict[tuple[int, ...], Sighting] = {}
+    for sighting in _sightings(run, played):
+        firsts.setdefault(sighting[1], sighting)
+    if not firsts:
+        return "the values given to the policy are not those that its steps lead to."
+    _, entry, theirs, ours = sighting = min(firsts.values(), key=when)
+    letter = "Q" if run.control else "V"
+    name = f"{letter}{list(entry)}"
+    if (t := last_update(sighting)) is None:
+        return f"no step has updated {name} yet, so it should still be {show(ours)}; yours is {show(theirs)}."
+    step, before = steps[t], np.asarray(run.play(version, False, t).table)
+    following = ""
+    # Only a version that asks for the next action, even when the episode is over, uses it.
+    if run.play(version, False, t + 1).asked and not step.terminated:
+        asked = [q.choice.action for q in played.questions if q.t == t + 1 and q.state == step.successor and q.choice]
+        following = f" The next action is a'={asked[0]}." if asked else " The policy was not asked for a' at s'."
+    return (
+        f"after {run.experience.describe(t)}, {name} should be {show(ours)}; yours is {show(theirs)}. "
+        f"The update should start from {name} = {show(before[entry])}"
+        + ("." if step.terminated else f" and {letter}[{step.successor}] = {show(before[step.successor])}.")
+        + following
+    )
+
+
+def _sightings(run: "Replay", played: Playback) -> Iterator[Sighting]:
+    """Each wrong value that the learner let us see, in time order: to the policy, and in its result."""
+    for question in played.questions:
+        # After a step from a state to itself, the learner may ask before its update or after.
+        looped = question.t and run.experience.steps[question.t - 1].state == question.state
+        if not question.choice or (looped and not question.choice.after_reset):
+            continue
+        if question.choice.q and question.q and question.state in run.graded:
+            for action in np.flatnonzero(differs(question.choice.q, question.q)).tolist():
+                yield question.t, (question.state, action), question.choice.q[action], question.q[action]
+    if run.table is not None:
+        ours = np.asarray(played.table)
+        for entry in map(tuple, np.argwhere(differs(run.table, ours)).tolist()):
+            if entry[0] in run.graded:
+                yield len(run.experience.steps), entry, run.table[entry], ours[entry]

@@ -1,0 +1,153 @@
+"""Checks a random choice by how often it picks each action, so that any source of randomness will do."""
+
+import math
+from collections.abc import Callable, Sequence
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from grader.course.declare import Finding, Function
+from grader.judge.answer import Answer
+from grader.judge.values import against, changed
+from grader.judge.words import kind_of, settings, show
+from grader.sandbox import wire
+from grader.sandbox.calls import perform
+from grader.sandbox.protocol import Call, Outcome, Returned
+
+# The most that one call of `frequencies` can fail a right answer. A thousand calls stay under one in a million.
+RISK = 1e-9
+EXACT = Returned()  # stands for the reference, whose chances are known and need no sample
+
+
+def frequencies(
+    answer: Answer,
+    *,
+    chances: ArrayLike,
+    tied: Sequence[int] = (),
+    floor: float = 0,
+    draws: int = 1000,
+    then: Sequence[Sequence[Any]] = (),
+    **args: Any,
+) -> Finding:
+    """The answer must return action a with probability chances[a], independently at each of `draws` calls.
+
+    Any tie-break is right, so the `tied` actions are counted as one. Each must still come up with
+    probability at least `floor`.
+
+    With `then`, the answer makes a function. Two are made, and each is called with each of these
+    argument lists. The k-th call follows chances[k], which start over when they run out.
+    """
+    table = np.atleast_2d(np.asarray(chances, dtype=float))
+    call = answer.call(args, repeat=2 if then else draws, then=[list(more) for more in then])
+    rows = np.arange(2 * len(then) or draws) // (2 if then else 1) % len(table)
+    test = _Test(table, rows, list(tied), floor, call.then)
+    return against(answer, call, f"{answer.name}({settings(args)})", test.difference, _sample(answer.reference))
+
+
+class _Test:
+    def __init__(
+        self, table: np.ndarray, rows: np.ndarray, tied: list[int], floor: float, then: list[list[Any]]
+    ) -> None:
+        self.table, self.rows, self.tied, self.floor, self.then = table, rows, tied, floor, then
+        self.actions = table.shape[1]
+        self.groups = [[action] for action in range(self.actions) if action not in tied] + [tied] * bool(tied)
+        self.member = np.array([[action in group for group in self.groups] for action in range(self.actions)])
+        # The risk is shared among two tails for each group in each row, one for each tie, and two for repeats.
+        self.bar = math.log(RISK / (2 * len(self.groups) * len(table) + len(tied) + 2))
+
+    def difference(self, theirs: Returned, ours: Returned) -> str | None:
+        """Compares with the exact chances or, for a known mistake, with a sample of what it picks."""
+        if not isinstance(theirs.value, list) or len(theirs.value) != len(self.rows):
+            return "gave no result."
+        odd = [action for action in theirs.value if not self._is_action(action)]
+        if ours is not EXACT and (our_odd := [action for action in ours.value if not self._is_action(action)]):
+            return None if odd and {*map(show, odd)} <= {*map(show, our_odd)} else "returns actions."
+        if odd:
+            return f"should return an action, an int from 0 to {self.actions - 1}; yours returns {kind_of(odd[0])}."
+        picks = np.array(theirs.value, dtype=int)
+        if ours is EXACT:
+            return self._wrong_count(picks) or self._wrong_tie(picks) or self._pattern(picks) or changed(theirs, ours)
+        return changed(theirs, ours) if self._alike(picks, np.array(ours.value, dtype=int)) else "picks at other rates."
+
+    def _alike(self, picks: np.ndarray, others: np.ndarray) -> bool:
+        """A G-test of two samples. It only chooses a hint, and never decides whether an answer is right."""
+        counts = np.array([self._counts(picks), self._counts(others)])
+        pooled = np.broadcast_to(counts.mean(axis=0), counts.shape)
+        g = 2 * (counts[counts > 0] * np.log(counts[counts > 0] / pooled[counts > 0])).sum()
+        freedom = np.count_nonzero(pooled[0]) - len(self.table)
+        # Laurent and Massart's bound: chi-squared passes this with probability under exp(-16).
+        return bool(g <= freedom + 8 * math.sqrt(freedom) + 32)
+
+    def _is_action(self, value: Any) -> bool:
+        if isinstance(value, np.ndarray) and not value.ndim:
+            value = value.item()
+        return isinstance(value, int) and 0 <= value < self.actions
+
+    def _counts(self, picks: np.ndarray) -> np.ndarray:
+        """How often each group was picked in each row."""
+        counts = np.bincount(self.rows * self.actions + picks, minlength=self.table.size)
+        grouped: np.ndarray = counts.reshape(self.table.shape) @ self.member
+        return grouped
+
+    def _wrong_count(self, picks: np.ndarray) -> str | None:
+        counts, chances, sizes = self._counts(picks), self.table @ self.member, np.bincount(self.rows)
+        surprises = {at: _surprise(counts[at], sizes[at[0]], chances[at]) for at in np.ndindex(counts.shape)}
+        row, group = at = min(surprises, key=surprises.__getitem__)
+        if surprises[at] >= self.bar:
+            return None
+        period = len(self.table)
+        when = f"On calls {row}, {row + period}, {row + 2 * period}, ..." if period > 1 else "There"
+        opening = (
+            f"makes a function, and call {row} gives it {show(tuple(self.then[row]))}. {when} it " if self.then else ""
+        )
+        fixed = len(set(picks.tolist())) == 1 and bool(chances.max() < 0.99)
+        return (
+            f"{opening}should pick action {' or '.join(map(str, self.groups[group]))} {chances[at]:.1%} of the time; "
+            f"yours picked it {counts[at]} times in {sizes[row]} ({counts[at] / sizes[row]:.1%})."
+            + " It picked the same at every call: either nothing is random, or a generator is seeded each time."
+            * fixed
+        )
+
+    def _wrong_tie(self, picks: np.ndarray) -> str | None:
+        for action in self.tied:
+            count = int((picks == action).sum())
+            if count < self.floor * len(picks) and _surprise(count, len(picks), self.floor) < self.bar:
+                return (
+                    f"should pick action {action} at least {self.floor:.1%} of the time; "
+                    f"yours picked it {count} times in {len(picks)}."
+                )
+        return None
+
+    def _pattern(self, picks: np.ndarray) -> str | None:
+        if len(self.table) > 1:
+            return None
+        pairs = self.member.argmax(axis=1)[picks[: len(picks) // 2 * 2]].reshape(-1, 2)
+        repeats, chance = (
+            int((pairs[:, 0] == pairs[:, 1]).sum()),
+            float(((self.table @ self.member) ** 2).sum()),
+        )
+        if _surprise(repeats, len(pairs), chance) >= self.bar:
+            return None
+        return (
+            f"should draw afresh at each call, so that two calls in a row agree {chance:.1%} of the time; "
+            f"yours agreed {repeats} times in {len(pairs)}."
+        )
+
+
+def _surprise(count: Any, draws: Any, chance: Any) -> float:
+    """The log of Chernoff's bound on a binomial count lying this far from its mean, on that side."""
+    seen = count / draws
+    terms = ((seen, chance), (1 - seen, 1 - chance))
+    return -float(draws) * math.fsum(part * math.log(part / max(whole, 1e-300)) for part, whole in terms if part > 0)
+
+
+def _sample(reference: Function) -> Callable[[Function, Call], Outcome]:
+    return lambda version, call: EXACT if version is reference else _remembered(version, wire.encode(call))
+
+
+@lru_cache(maxsize=2048)
+def _remembered(version: Function, call: bytes) -> Outcome:
+    """Every student gets the same calls, so a known mistake is sampled once for the class."""
+    return perform(version, wire.decode(call, Call))

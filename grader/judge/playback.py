@@ -1,0 +1,116 @@
+"""Plays a student's experience back to a version of the solution, and notes what that version does."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from grader.course.declare import Function
+from grader.envs import TabularEnv
+from grader.judge.experience import Choice, Experience
+
+
+@dataclass(frozen=True, slots=True)
+class Question:
+    """A call that the version made to the policy, after `t` steps."""
+
+    t: int
+    state: int
+    q: list[float] | None
+    choice: Choice | None  # the student's own call that answered it
+
+
+class Diverged(Exception):
+    """The version resets where the student stepped, or the other way round."""
+
+
+class Playback:
+    """Stands in for both the environment and the policy.
+
+    Given `upto`, it is forgiving: it plays that many steps, and ends episodes wherever the student's
+    loop did, so that updates can be judged apart from a faulty loop. Otherwise the version must
+    reset and step exactly as the student did.
+
+    A student may ask the policy more often than the version does. The version gets the choice that
+    was carried out or, if `in_order`, the student's choices in their order.
+    """
+
+    def __init__(self, experience: Experience, env: TabularEnv, in_order: bool, upto: int | None = None) -> None:
+        self.experience, self.steps, self.in_order = experience, experience.steps, in_order
+        self.observation_space, self.action_space = env.observation_space, env.action_space
+        self.forgiving, self.length = upto is not None, len(self.steps) if upto is None else upto
+        self.t = self.wanted = 0
+        self.was_reset = self.ended = False
+        self.asked: list[int] = []  # the states asked about since the last step
+        self.actions: list[int] = []
+        self.questions: list[Question] = []
+        self.table: Any = None
+        self.fault: str | None = None
+
+    def play(self, version: Function, args: Mapping[str, Any]) -> "Playback":
+        self.wanted = args["episodes"]
+        episodes = sum(map(self._starts, range(self.length))) if self.forgiving else self.wanted
+        try:
+            self.table = version(**{**args, "env": self, "policy": self.policy, "episodes": episodes})
+            if self.t < self.length:
+                raise Diverged(self._count() if self._starts(self.t) else self._ran_on())
+        except Diverged as divergence:
+            self.fault = str(divergence)
+        return self
+
+    def reset(self, **ignored: object) -> tuple[int, dict[str, Any]]:
+        if self.t == self.length:
+            raise Diverged(self._count())
+        if not self._starts(self.t):
+            raise Diverged(self._ran_on())
+        self.was_reset, self.ended = True, False
+        return self.steps[self.t].state, {}
+
+    def step(self, action: int) -> tuple[int, float, bool, bool, dict[str, Any]]:
+        if self.t == self.length or (self._starts(self.t) and not self.was_reset):
+            raise Diverged(
+                f"Your loop left the episode after {self.experience.describe(self.t - 1)}, "
+                "though it was neither terminated nor truncated."
+            )
+        step = self.steps[self.t]
+        self.actions.append(int(action))
+        self.t += 1
+        truncated = step.truncated
+        if self.forgiving:
+            last = self.t == self.length or self._starts(self.t)
+            truncated = last and (truncated or not step.terminated)
+        self.was_reset, self.ended, self.asked = False, step.terminated or truncated, []
+        return step.successor, step.reward, step.terminated, truncated, {}
+
+    def policy(self, state: int, q: Any = None) -> int:
+        view = None if q is None else np.asarray(q, dtype=float).tolist()
+        following = self.steps[self.t] if self.t < len(self.steps) else None
+        carried_out = following.action if following and (self.was_reset or not following.first) else None
+        theirs = [choice for choice in self.experience.choices[self.t] if choice.state == state]
+        if self.in_order:
+            theirs = theirs[self.asked.count(state) :][:1]
+        elif carried_out is None:  # for the bootstrap after an episode's last step
+            theirs = [choice for choice in theirs if not choice.after_reset][-1:] or theirs[:1]
+        else:
+            theirs = [choice for choice in theirs if choice.action == carried_out]
+        if len(theirs) > 1 and view:
+            theirs.sort(key=lambda choice: sum(abs(a - b) for a, b in zip(choice.q or (), view)))
+        self.asked.append(state)
+        choice = theirs[0] if theirs else None
+        if choice or not self.ended:
+            self.questions.append(Question(self.t, int(state), view, choice))
+        return choice.action if choice else carried_out or 0
+
+    def _starts(self, t: int) -> bool:
+        return self.steps[t].first or (self.forgiving and self.steps[t - 1].terminated)
+
+    def _count(self) -> str:
+        ran = sum(step.first for step in self.steps)
+        return f"Your loop ran {ran} episode{'s' * (ran != 1)}, and {self.wanted} were asked for."
+
+    def _ran_on(self) -> str:
+        return (
+            f"The episode ended at {self.experience.describe(self.t - 1)}, but your loop stepped on without "
+            "env.reset(). An episode is over when it is terminated or truncated."
+        )

@@ -1,0 +1,155 @@
+"""Judges a learner on its own experience: what should it have learned from the steps that it took?"""
+
+import inspect
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from grader.course.declare import Function
+from grader.envs import TabularEnv
+from grader.judge.answer import Answer
+from grader.judge.experience import relive
+from grader.judge.first_wrong import first_wrong_update
+from grader.judge.playback import Playback
+from grader.judge.values import TOLERANCE, differs
+from grader.judge.words import as_array, kind_of, settings, show
+from grader.sandbox import wire
+from grader.sandbox.host import Stopped
+from grader.sandbox.props import Env, Log, Lookup, Policy
+from grader.sandbox.protocol import Raised, Returned
+
+
+def replay(answer: Answer, env: TabularEnv, **args: Any) -> "Replay":
+    """Runs `answer(env, policy, episodes, ...)` with a random policy. Checks that ask alike share one run."""
+    key = wire.encode((Env.of(env, 0), args))
+    if key not in answer.memo:
+        answer.memo[key] = Replay(answer, env, args)
+    run: Replay = answer.memo[key]
+    return run
+
+
+class Replay:
+    """Its findings, `loop`, `policy` and `values`, are kept apart so that one fault fails only one of them."""
+
+    def __init__(self, answer: Answer, env: TabularEnv, args: dict[str, Any]) -> None:
+        self.answer, self.env, self.args = answer, env, args
+        self.control = "q0" in inspect.signature(answer.reference).parameters
+        states, actions, _ = env.P.shape
+        policy = Policy(states, actions, int(answer.rng("policy").integers(1 << 32)), self.control)
+        call = answer.call({"env": env, "policy": policy, **args})
+        outcome = answer.perform(call)
+        spec = call.args["env"]
+        assert isinstance(spec, Env)
+        self.experience = relive(outcome.log, spec, policy)
+        self.shape = (states, actions) if self.control else (states,)
+        self.graded = [state for state in range(states) if state not in env.terminal]
+        self._played: dict[tuple[Function, bool], tuple[str | None, Playback]] = {}
+        self._asks_twice = any(len({c.state for c in gap}) < len(gap) for gap in self.experience.choices)
+
+        self.returned = outcome.value if isinstance(outcome, Returned) else None
+        self.table = self._table(self.returned)
+        self.failure = None
+        if isinstance(outcome, Raised):
+            if outcome.kind == "Overrun":
+                cause = self.play(answer.reference, False, None).fault if self.experience.steps else None
+                raise Stopped(f"never stops: it passed the limit of {len(outcome.log):,} calls. {cause or ''}")
+            self.failure = answer.explain(outcome)
+        elif 2 * len(self.experience.steps) < args["episodes"]:
+            # With next to no experience, there would be nothing to get wrong.
+            steps = len(self.experience.steps)
+            self.failure = f"Asked for {args['episodes']} episodes, your loop took only {steps} steps in `env`."
+
+    def loop(self, version: Function) -> str | None:
+        """It runs the episodes asked for, each to its end, and returns a table of the right shape."""
+        return self._find(version, self._loop)
+
+    def policy(self, version: Function) -> str | None:
+        """Each action is one that the policy chose for that state, from its current values."""
+        return self._find(version, self._policy)
+
+    def values(self, version: Function) -> str | None:
+        """It learns what `version` learns from the same steps."""
+        return self._find(version, self._values)
+
+    def everything(self, version: Function) -> str | None:
+        return self.values(version) or self.policy(version) or self.loop(version)
+
+    def play(self, version: Function, in_order: bool, upto: int | None) -> Playback:
+        args = {name: arg.build(Log()) if isinstance(arg, Lookup) else arg for name, arg in self.args.items()}
+        with np.errstate(all="ignore"):
+            return Playback(self.experience, self.env, in_order, upto).play(version, args)
+
+    def _find(self, version: Function, aspect: Callable[[Function, str | None, Playback], str | None]) -> str | None:
+        if self.failure:
+            return self.failure
+        faults = []
+        for in_order in (False, True)[: 1 + self._asks_twice]:
+            if (version, in_order) not in self._played:
+                strict = self.play(version, in_order, None)
+                played = self.play(version, in_order, len(self.experience.steps)) if strict.fault else strict
+                self._played[version, in_order] = strict.fault, played
+            if not (fault := aspect(version, *self._played[version, in_order])):
+                return None
+            faults.append(fault)
+        return faults[0]
+
+    def _table(self, value: Any) -> np.ndarray | None:
+        table = as_array(value)
+        return table if table is not None and table.shape == self.shape else None
+
+    def _loop(self, version: Function, fault: str | None, played: Playback) -> str | None:
+        if not fault and self.table is None:
+            return f"It should return an array of shape {self.shape}; yours returns {kind_of(self.returned)}."
+        return fault
+
+    def _policy(self, version: Function, fault: str | None, played: Playback) -> str | None:
+        if played.fault:
+            return played.fault
+        unanswered = [question.t for question in played.questions if not question.choice]
+        ignored = [t for t, step in enumerate(self.experience.steps) if played.actions[t] != step.action]
+        if unanswered or ignored:
+            return self._not_chosen(min(*unanswered, *ignored, len(played.actions) - 1))
+        if self._values(version, fault, played, briefly=True):
+            return None  # the values shown to the policy are then wrong too, through the same mistake
+        if stale := self._stale(played):
+            return (
+                f"Before step {stale.t + 1} the policy was asked about state {stale.state} with "
+                f"q={show(stale.choice and stale.choice.q)}, but that state's current values were {show(stale.q)}. "
+                "Give it the state's own row of the table, as it is at that moment."
+            )
+        return None
+
+    def _stale(self, played: Playback) -> Any:
+        for question in played.questions:
+            if question.choice and question.q and question.state not in self.env.terminal:
+                pairs = zip(question.choice.q or (), question.q)
+                if not all(abs(theirs - ours) <= TOLERANCE * (1 + abs(ours)) for theirs, ours in pairs):
+                    return question
+        return None
+
+    def _not_chosen(self, t: int) -> str:
+        step, asked = self.experience.steps[t], self.experience.choices[t]
+        took = f"Step {t + 1} took action {step.action} in state {step.state}"
+        if chosen := [choice.action for choice in asked if choice.state == step.state]:
+            return f"{took}, but the policy had chosen {chosen[-1]}. Carry out the action that the policy returns."
+        if asked:
+            return f"{took}, but the policy had been asked about state {asked[-1].state}, not the agent's own state."
+        return f"{took} without asking the policy. Every action must come from a fresh call of `policy`."
+
+    def _values(self, version: Function, fault: str | None, played: Playback, briefly: bool = False) -> str | None:
+        ours = self._table(played.table)
+        if ours is None:
+            return played.fault or "The table has another shape."
+        if self.table is not None:
+            wrong = differs(self.table[self.graded], ours[self.graded]).any()
+        elif self.control and all(question.choice for question in played.questions):
+            # With no table to look at, the values that were shown to the policy still tell.
+            wrong = bool(self._stale(played))
+        else:
+            return self._loop(version, None, played)
+        if not wrong:
+            return None
+        if briefly or version not in self.answer.right_forms:
+            return "The values differ."
+        return f"With {settings(self.args)}: {first_wrong_update(self, version, played)}"

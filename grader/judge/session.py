@@ -1,0 +1,146 @@
+"""Grades the exercises of one notebook, each in a guest of its own."""
+
+import contextlib
+from collections.abc import Iterator
+from functools import partial
+
+from msgspec.structs import replace
+
+from grader.course.assignment import Assignment, blaming
+from grader.course.exercise import Exercise
+from grader.intake.records import Lost, Program, Reading
+from grader.judge import crashes
+from grader.judge.verdict import judge
+from grader.results import ExerciseResult
+from grader.sandbox import wire
+from grader.sandbox.host import Guest, Sandbox, Stopped
+from grader.sandbox.props import Data, Log, Rng
+from grader.sandbox.protocol import Borrow, Call, Execute, Outcome, Raised, Returned, Settle
+
+MAX_FATAL_STATEMENTS = 8
+MAX_BORROWS = 30_000
+
+
+class Session:
+    def __init__(self, assignment: Assignment, reading: Reading, sandbox: Sandbox) -> None:
+        self.assignment, self.reading, self.sandbox = assignment, reading, sandbox
+        self.fatal: set[int] = set()  # top-level statements that ended a guest
+        self.failed: dict[int, str] = {}  # those, and the ones that raised: what happened
+        self.borrows = 0
+
+    def grade(self) -> dict[str, ExerciseResult]:
+        exercises = self.assignment.exercises
+        results = {name: self._grade(exercise, []) for name, exercise in exercises.items() if exercise.points}
+        wrong = [name for name in exercises if name not in results or results[name].status != "passed"]
+        for name in filter(results.__contains__, wrong):
+            # A mistake in a function that this one calls has been paid for there.
+            helpers = [h for h in wrong if exercises[h].lent and self._needs(name, h) and not self._needs(h, name)]
+            if helpers and ((again := self._grade(exercises[name], helpers)).score or 0) > (results[name].score or 0):
+                note = f"Marked with a correct {' and '.join(helpers)} in place of yours, so that a mistake there"
+                results[name] = replace(again, message=f"{again.message}\n\n{note} is not charged twice.")
+        return results
+
+    def notes(self) -> list[str]:
+        return [f"{report}\nGrading went on without that statement." for _, report in sorted(self.failed.items())][:8]
+
+    def _needs(self, name: str, other: str) -> bool:
+        return name in self.reading.programs and other in self.reading.programs[name].uses
+
+    def _lost(self) -> dict[str, Lost]:
+        lost = dict(self.reading.lost)
+        for number, report in self.failed.items():
+            statement = self.reading.statements[number]
+            lost |= {name: Lost(f"`{name}` was not defined. {report}", statement.source) for name in statement.binds}
+        return lost
+
+    def _grade(self, exercise: Exercise, borrowed: list[str]) -> ExerciseResult:
+        name, lost = exercise.name, self.reading.lost.get(exercise.name)
+        nothing = ExerciseResult(name, "failed", "", 0, exercise.points)
+        if not (program := self.reading.programs.get(name)):
+            if lost:
+                return replace(nothing, message=lost.reason, code=(lost.source,), attention="its cell cannot run")
+            if name in self.reading.names:
+                return replace(nothing, status="blank", message=f"Not answered: `{name}` is still the stub.")
+            message = f"Not answered: the notebook does not define `{name}`. Answers are found by that name."
+            return replace(nothing, status="blank", message=message, attention="no function has that name")
+
+        statements = [self.reading.statements[number] for number in program.statements]
+        code = tuple(dict.fromkeys(statement.source for statement in statements if not statement.supplied))
+        try:
+            with self._loaded(program, borrowed) as guest, blaming(self.assignment.folder):
+                explain = partial(crashes.explain, code=code, lost=self._lost())
+                result = judge(exercise, self.assignment.seed, partial(self._call, guest, borrowed), explain)
+        except Stopped as stop:
+            message = f"Your code {str(stop).rstrip('. ')}."
+            result = replace(nothing, message=message, attention="the sandbox stopped it")
+        if "ModuleNotFoundError" in result.message:
+            result = replace(result, attention="it needs a library that is not installed")
+        lost = self._lost().get(name)
+        if (
+            lost
+            and lost.source.cell >= code[-1].cell
+            and result.status != "passed"
+            and lost.reason not in result.message
+        ):
+            result = replace(result, message=f"{result.message}\n\nAn earlier definition was marked. {lost.reason}")
+        return replace(result, code=code)
+
+    @contextlib.contextmanager
+    def _loaded(self, program: Program, borrowed: list[str]) -> Iterator[Guest]:
+        """A guest that has run the program. A statement that ends it is left out, and a new guest starts."""
+        while len(self.fatal.intersection(program.statements)) < MAX_FATAL_STATEMENTS:
+            with self.sandbox.guest() as guest:
+                if self._load(guest, [number for number in program.statements if number not in self.fatal]):
+                    guest.ask(Settle(program.uses, borrowed))
+                    yield guest
+                    return
+        raise Stopped(f"depends on {MAX_FATAL_STATEMENTS} top-level statements that each hang or crash")
+
+    def _load(self, guest: Guest, waiting: list[int]) -> bool:
+        statements = self.reading.statements
+        last_bound: dict[str, int] = {}
+        for _ in range(5):
+            # Cells may be out of order, so a statement that missed a name gets another turn.
+            again = []
+            for number in waiting:
+                statement = statements[number]
+                if any(last_bound.get(name, -1) > number for name in statement.binds):
+                    continue
+                place = f"The top-level statement at cell {statement.source.cell}, line {statement.source.line}"
+                try:
+                    outcome = guest.ask(Execute(statement.code))
+                except Stopped as stop:
+                    self.fatal.add(number)
+                    self.failed[number] = f"{place} {stop}."
+                    return False
+                if isinstance(outcome, Returned):
+                    self.failed.pop(number, None)
+                    last_bound |= dict.fromkeys(statement.binds, number)
+                    continue
+                self.failed[number] = f"{place} raised {crashes.headline(outcome)}."
+                again += [number] * (outcome.kind == "NameError")
+            if len(again) in (0, len(waiting)):
+                break
+            waiting = again
+        return True
+
+    def _call(self, guest: Guest, borrowed: list[str], call: Call) -> Outcome:
+        self.borrows = 0
+        outcome: Outcome = guest.ask(call, lend=partial(self._lend, borrowed))
+        if isinstance(outcome, Raised) and (limit := crashes.limit_behind(outcome)):
+            raise Stopped(self.sandbox.limits.told(limit))
+        return outcome
+
+    def _lend(self, borrowed: list[str], request: Borrow) -> Outcome:
+        self.borrows += 1
+        if request.name not in borrowed or self.borrows > MAX_BORROWS:
+            raise Stopped("called another exercise's function without end")
+        try:
+            props = [*request.args, *request.kwargs.values()]
+            if len(wire.encode(props)) > 1 << 16 or not all(isinstance(prop, Data | Rng) for prop in props):
+                raise ValueError
+            args = [prop.build(Log()) for prop in request.args]
+            kwargs = {key: prop.build(Log()) for key, prop in request.kwargs.items()}
+            return Returned(wire.plain(self.assignment.exercises[request.name].reference(*args, **kwargs)))
+        except Exception:  # its text could quote the reference
+            return Raised("ValueError", "")

@@ -1,0 +1,54 @@
+"""The record of one graded submission. The gradebook stores it and every view is made from it."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+Status = Literal["graded", "pending", "unreadable", "missing", "error"]
+ExerciseStatus = Literal["passed", "partial", "failed", "blank", "pending"]
+
+
+class Excerpt(Struct, frozen=True):
+    """Lines from the student's notebook. Cells and lines count from 1."""
+
+    cell: int
+    line: int
+    text: str
+
+
+class CheckResult(Struct, frozen=True):
+    title: str
+    passed: bool
+
+
+class ExerciseResult(Struct, frozen=True):
+    name: str
+    status: ExerciseStatus
+    message: str
+    score: int | None  # None while it waits for a marker
+    max_score: int
+    checks: tuple[CheckResult, ...] = ()
+    mistakes: tuple[str, ...] = ()
+    code: tuple[Excerpt, ...] = ()
+    written: str = ""
+    attention: str = ""  # why staff may want to look at it
+
+
+class Result(Struct, frozen=True):
+    student: str
+    assignment: str
+    status: Status
+    message: str
+    max_score: int
+    exercises: tuple[ExerciseResult, ...] = ()
+    attention: str = ""
+
+    @property
+    def score(self) -> int | None:
+        """The points earned so far, or None if nothing could be marked."""
+        return sum(exercise.score or 0 for exercise in self.exercises) if self.exercises else None
+
+    @property
+    def waiting(self) -> int:
+        """The points that wait for a marker."""
+        return sum(exercise.max_score for exercise in self.exercises if exercise.score is None)

@@ -1,0 +1,61 @@
+"""Carries out a Call. A guest does so on the student's function, and the judge on its own versions."""
+
+import inspect
+import re
+import traceback
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from grader.sandbox.props import Data, Log
+from grader.sandbox.protocol import Call, Outcome, Raised, Returned
+from grader.sandbox.wire import encode, plain
+
+
+def perform(function: Callable[..., Any], call: Call) -> Outcome:
+    log = Log()
+    try:
+        args = {name: prop.build(log) for name, prop in call.args.items()}
+        containers = {
+            name: prop
+            for name, prop in call.args.items()
+            if isinstance(prop, Data) and isinstance(prop.value, np.ndarray | list)
+        }
+        by_name = _takes_names(function, args)
+        results = []
+        for _ in range(call.repeat or 1):
+            for name, prop in containers.items():
+                args[name] = prop.build(log)
+            results.append(function(**args) if by_name else function(*args.values()))
+        changed = [name for name, prop in containers.items() if encode(plain(args[name])) != encode(prop.value)]
+        if call.then:
+            results = [made(*(Data(arg).build(log) for arg in more)) for more in call.then for made in results]
+        return Returned(plain(results if call.repeat or call.then else results[0]), list(log), changed)
+    except KeyboardInterrupt:
+        raise
+    except BaseException as error:
+        return raised(error, log)
+
+
+def raised(error: BaseException, log: Log | None = None) -> Raised:
+    frames = [
+        (int(cell[1]), line or 0)
+        for frame, line in traceback.walk_tb(error.__traceback__)
+        if (cell := re.fullmatch(r"<cell (\d+)>", frame.f_code.co_filename))
+    ]
+    traceback.clear_frames(error.__traceback__)  # frees what a MemoryError was holding
+    kind = "MemoryError" if isinstance(error, MemoryError) else type(error).__name__
+    text = str(error)[:500].encode(errors="replace").decode()
+    errno = error.errno if isinstance(error, OSError) and isinstance(error.errno, int) else None
+    return Raised(kind, text, errno, frames[-4:], list(log or ()))
+
+
+def _takes_names(function: Callable[..., Any], args: dict[str, Any]) -> bool:
+    """Students rename parameters, and reorder them: go by name where the names are ours, else by position."""
+    try:
+        parameters = inspect.signature(function, follow_wrapped=False).parameters
+    except (TypeError, ValueError):
+        return False
+    named = (inspect.Parameter.POSITIONAL_OR_KEYWORD, inspect.Parameter.KEYWORD_ONLY)
+    return all(name in parameters and parameters[name].kind in named for name in args)

@@ -1,0 +1,90 @@
+"""The process in which submitted code runs. It answers the requests in protocol.py until its pipe closes."""
+
+import builtins
+import marshal
+import os
+import sys
+import types
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from grader.intake.reader import read
+from grader.sandbox import kernel, wire
+from grader.sandbox.calls import perform, raised
+from grader.sandbox.props import Data, Prop, Rng
+from grader.sandbox.protocol import Borrow, Call, Execute, Outcome, Raised, Read, Request, Returned, Settle
+
+
+class Guest:
+    def __init__(self, requests: int, replies: int) -> None:
+        self.requests, self.replies = os.fdopen(requests, "rb"), os.fdopen(replies, "wb")
+        # A real module, because dataclasses and pickle look their module up by name.
+        sys.modules["__main__"] = module = types.ModuleType("__main__")
+        self.names = vars(module)
+        self.history: list[dict[str, Any]] = [dict(vars(builtins))]
+        sys.path.append(os.getcwd())
+        kernel.reseed(0)
+
+    def serve(self) -> None:
+        wire.send(self.replies, wire.encode(os.getpid()))
+        while True:
+            try:
+                request = wire.decode(wire.receive(self.requests), Request)
+            except EOFError:
+                return
+            try:
+                reply = wire.encode(self.answer(request))
+            except BaseException as error:
+                reply = wire.encode(raised(error))
+            wire.send(self.replies, reply)
+
+    def answer(self, request: Request) -> object:
+        match request:
+            case Read():
+                return read(request.data, request.outline)
+            case Execute():
+                exec(marshal.loads(request.code), self.names)
+                self.history.append(dict(self.names))
+            case Settle():
+                self.undo_reuse(request.uses)
+                self.names.update({name: self.borrowed(name) for name in request.borrowed})
+            case Call():
+                if request.name not in self.names:
+                    raise NameError(f"name {request.name!r} is not defined")
+                kernel.reseed(request.seed)
+                return perform(self.names[request.name], request)
+        return Returned()
+
+    def undo_reuse(self, uses: dict[str, list[str]]) -> None:
+        """After `max = 3` or `random = 0.5`, gives the answers back the last value that suits their use of it."""
+        for name, attributes in uses.items():
+            for names in reversed([*self.history, self.names]):
+                if name in names and all(hasattr(names[name], attribute) for attribute in attributes):
+                    self.names[name] = names[name]
+                    break
+
+    def borrowed(self, name: str) -> Callable[..., Any]:
+        def prop(value: Any) -> Prop:
+            is_rng = isinstance(value, np.random.Generator)
+            return Rng(int(value.integers(1 << 62))) if is_rng else Data(wire.plain(value))
+
+        def stand_in(*args: Any, **kwargs: Any) -> Any:
+            request = Borrow(name, [prop(arg) for arg in args], {key: prop(arg) for key, arg in kwargs.items()})
+            wire.send(self.replies, wire.encode(request))
+            reply = wire.decode(wire.receive(self.requests), Outcome)
+            if isinstance(reply, Raised):
+                raise ValueError(f"{name} cannot take these arguments")
+            return reply.value
+
+        return stand_in
+
+
+def main() -> None:
+    """Serves on standard input and output, unconfined. Printed text goes where errors go."""
+    requests, replies = os.dup(0), os.dup(1)
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    os.dup2(2, 1)
+    kernel.imitate()
+    Guest(requests, replies).serve()

@@ -1,0 +1,149 @@
+"""The arguments that an answer is called with, as data from which both sides build the same objects.
+
+The environment and the policy log what is asked of them, and only that. The judge repeats the log on
+its own copies to learn what happened, so a guest cannot invent a transition or a choice.
+"""
+
+import copy
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import numpy as np
+from msgspec import Struct
+
+from grader.envs.tabular import TabularEnv, index
+
+MAX_EVENTS = 20_000
+
+
+class Reset(Struct, tag=0, array_like=True):
+    pass
+
+
+class Step(Struct, tag=1, array_like=True):
+    action: int
+
+
+class Ask(Struct, tag=2, array_like=True):
+    state: int
+    q: list[float] | None
+
+
+Event = Reset | Step | Ask
+
+
+class Overrun(BaseException):
+    """Ends a loop that steps for ever. Not an Exception, so that `except Exception` lets it through."""
+
+
+class Log(list[Event]):
+    def add(self, event: Event) -> None:
+        if len(self) >= MAX_EVENTS:
+            raise Overrun
+        self.append(event)
+
+
+class Data(Struct, tag=True):
+    value: Any
+
+    def build(self, log: Log) -> Any:
+        return self.value.copy() if isinstance(self.value, np.ndarray) else copy.deepcopy(self.value)
+
+
+class Rng(Struct, tag=True):
+    seed: int
+
+    def build(self, log: Log) -> np.random.Generator:
+        return np.random.default_rng(self.seed)
+
+
+class Lookup(Struct, tag=True):
+    """A function of a count, such as a schedule: f(k) is values[k], starting over when they run out."""
+
+    values: list[float]
+
+    def build(self, log: Log) -> Callable[[int], float]:
+        def lookup(k: int) -> float:
+            return self.values[int(k) % len(self.values)]
+
+        return lookup
+
+
+class Env(Struct, tag=True):
+    """A TabularEnv that logs its calls."""
+
+    tables: tuple[Any, Any, Any, tuple[int, ...], int | None]
+    seed: int
+
+    @classmethod
+    def of(cls, env: TabularEnv, seed: int) -> "Env":
+        return cls((env.P, env.rewards, env.start, env.terminal, env.limit), seed)
+
+    def build(self, log: Log) -> TabularEnv:
+        return _LoggedEnv(self, log)
+
+
+class Policy(Struct, tag=True):
+    """Picks uniformly at random, which tries everything soonest, and logs what it was shown."""
+
+    states: int
+    actions: int
+    seed: int
+    control: bool  # whether it is called with the state's action values too
+
+    def build(self, log: Log) -> Callable[..., int]:
+        rng = np.random.default_rng(self.seed)
+
+        def choose(call: str, state: Any, q: list[float] | None) -> int:
+            log.add(Ask(index(state, self.states, call, "state"), q))
+            return int(rng.random() * self.actions)
+
+        def prediction_policy(state: Any) -> int:
+            return choose("policy(state)", state, None)
+
+        def policy(state: Any, q: Any) -> int:
+            row = [q[a] for a in range(self.actions)] if isinstance(q, Mapping) else q
+            values = np.asarray(row, dtype=float)
+            if values.shape != (self.actions,):
+                raise ValueError(
+                    f"policy(state, q): q must be that one state's {self.actions} action values, Q[state], "
+                    f"but it has shape {values.shape}"
+                )
+            return choose("policy(state, q)", state, values.tolist())
+
+        return policy if self.control else prediction_policy
+
+
+Prop = Data | Rng | Lookup | Env | Policy
+
+
+class _LoggedEnv(TabularEnv):
+    def __init__(self, spec: Env, log: Log) -> None:
+        super().__init__(*spec.tables)
+        self._log = log
+        self._random = np.random.default_rng(spec.seed)
+        self.action_space.seed(spec.seed + 1)
+        self.observation_space.seed(spec.seed + 2)
+
+    def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[int, dict[str, Any]]:
+        # A seed or an extra reset is allowed, and changes nothing: it could hide the cases under test.
+        self._log.add(Reset())
+        if self._state is not None and not self._steps:
+            return self._state, {}
+        return self._privately(super().reset)  # type: ignore[no-any-return]
+
+    def step(self, action: Any) -> tuple[int, float, bool, bool, dict[str, Any]]:
+        outcome = self._privately(super().step, action)
+        self._log.add(Step(int(action)))
+        return outcome  # type: ignore[no-any-return]
+
+    def _privately(self, method: Callable[..., Any], *args: Any) -> Any:
+        """Keeps the answer's own draws from env.np_random from moving the environment's."""
+        public, self._np_random = self._np_random, self._random
+        try:
+            return method(*args)
+        finally:
+            self._np_random = public
+
+    def __deepcopy__(self, memo: object) -> "_LoggedEnv":
+        return self

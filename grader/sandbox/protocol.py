@@ -1,0 +1,69 @@
+"""What the judge and a guest say to each other. Every request gets one reply.
+
+    Read     -> Reading or Raised   parse a notebook file; none of its code runs
+    Execute  -> Returned or Raised  run one top-level statement
+    Settle   -> Returned            the statements are done; get ready for calls
+    Call     -> Returned or Raised  call an answer
+
+During a Call the guest may first send Borrow, to have the judge stand in for another exercise's
+answer; the judge sends back Returned or Raised. No message carries a score.
+"""
+
+from typing import Any
+
+from msgspec import Struct
+
+from grader.intake.records import Outline
+from grader.sandbox.props import Event, Prop
+
+
+class Read(Struct, tag=True):
+    data: bytes
+    outline: Outline
+
+
+class Execute(Struct, tag=True):
+    code: bytes  # marshalled by the guest that read the notebook; the judge never loads it
+
+
+class Settle(Struct, tag=True):
+    uses: dict[str, list[str]]
+    borrowed: list[str]
+
+
+class Call(Struct, tag=True):
+    """Call `name` once, or `repeat` times for a list of results.
+
+    With `then`, the results are themselves functions: each is called with each of these argument
+    lists, taking turns, and what they return is the list.
+    """
+
+    name: str
+    args: dict[str, Prop]
+    seed: int
+    repeat: int | None = None
+    then: list[list[Any]] = []
+
+
+class Returned(Struct, tag=True):
+    value: Any = None
+    log: list[Event] = []
+    changed: list[str] = []  # the arguments that the call changed in place
+
+
+class Raised(Struct, tag=True):
+    kind: str
+    text: str
+    errno: int | None = None
+    frames: list[tuple[int, int]] = []  # cell and line, outermost first
+    log: list[Event] = []
+
+
+class Borrow(Struct, tag=True):
+    name: str
+    args: list[Prop]
+    kwargs: dict[str, Prop]
+
+
+Request = Read | Execute | Settle | Call
+Outcome = Returned | Raised

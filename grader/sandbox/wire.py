@@ -1,0 +1,92 @@
+"""Plain data on a pipe: a 4-byte length, then MessagePack with numeric arrays as an extension.
+
+Nothing is ever unpickled, and every message is checked against the type that its reader expects.
+"""
+
+import math
+from collections.abc import Mapping, Sequence
+from functools import cache
+from typing import IO, Any
+
+import numpy as np
+from msgspec import msgpack
+
+MAX_ARRAY_CELLS = 1 << 28
+
+
+class TooLarge(ValueError):
+    """A message is longer than its reader allows."""
+
+
+def encode(message: object) -> bytes:
+    return _ENCODER.encode(message)
+
+
+def decode(data: bytes, kind: Any) -> Any:
+    return _decoder(kind).decode(data)
+
+
+def send(pipe: IO[bytes], data: bytes) -> None:
+    pipe.write(len(data).to_bytes(4))
+    pipe.write(data)
+    pipe.flush()
+
+
+def receive(pipe: IO[bytes], limit: int = 1 << 32) -> bytes:
+    header = pipe.read(4)
+    if (size := int.from_bytes(header)) > limit:
+        raise TooLarge
+    data = pipe.read(size)
+    if len(header) < 4 or len(data) < size:
+        raise EOFError
+    return data
+
+
+def plain(value: Any) -> Any:
+    """A copy of `value` as numbers, text, lists, dicts and arrays. Any other object becomes its type's name."""
+    if value is None or type(value) in (bool, float):
+        return value
+    if isinstance(value, np.generic) and value.dtype.kind in "biuf":
+        return float(value) if value.dtype.kind == "f" else value.item()
+    if isinstance(value, int):
+        return int(value) if abs(value) < 1 << 63 else f"<an int of {value.bit_length()} bits>"
+    if isinstance(value, str | bytes):
+        return ascii(value[:80])
+    if hasattr(value, "detach"):
+        value = value.detach().cpu()
+    if hasattr(value, "__array__"):
+        array = np.asarray(value)
+        return array.copy() if array.dtype.kind in "biuf" else plain(array.tolist())
+    if isinstance(value, Mapping):
+        return {_key(key): plain(item) for key, item in value.items()}
+    if isinstance(value, Sequence):
+        return (tuple if isinstance(value, tuple) else list)(map(plain, value))
+    return float(value) if hasattr(value, "__float__") else f"<a {type(value).__name__}>"
+
+
+def _key(key: Any) -> Any:
+    return plain(key) if isinstance(key, int | np.integer | tuple) else ascii(key)
+
+
+def _pack(value: object) -> object:
+    if isinstance(value, np.generic):
+        return value.item()
+    if isinstance(value, np.ndarray):
+        return msgpack.Ext(1, msgpack.encode((value.dtype.str, value.shape, value.tobytes())))
+    raise TypeError(f"a {type(value).__name__} cannot be sent to an answer: use numbers, lists and arrays")
+
+
+def _unpack(code: int, data: memoryview) -> np.ndarray:
+    dtype, shape, cells = msgpack.decode(data, type=tuple[str, tuple[int, ...], bytearray])
+    # An empty array can claim any shape, and would be costly to print or to walk.
+    if len(dtype) > 4 or dtype[1:2] not in "biuf" or math.prod(max(n, 1) for n in shape[:65]) > MAX_ARRAY_CELLS:
+        raise ValueError("not a numeric array")
+    return np.frombuffer(cells, dtype).reshape(shape)
+
+
+@cache
+def _decoder(kind: Any) -> msgpack.Decoder[Any]:
+    return msgpack.Decoder(kind, ext_hook=_unpack)
+
+
+_ENCODER = msgpack.Encoder(enc_hook=_pack)
