@@ -82,6 +82,8 @@ def parse(path: Path) -> Master:
             if answers:
                 tasks.append(Task(functions[0], options["points"], line - 1))
                 released = f"# Exercise: {functions[0]} ({_points(points)})\n{released}"
+            # Blanked, not removed, so that line numbers hold.
+            source = MARKER.sub("", source)
         cells.append(Cell("markdown" if markdown else "code", line, source, released, tags))
     for number, task in enumerate(tasks):
         if any(task.name == other.name for other in tasks[:number]):

@@ -51,13 +51,21 @@ def names_of(statement: ast.AST) -> Names:
                 found.binds.add(alias or name.partition(".")[0])
             case ast.Global(names):
                 declared.update(names)
-            case ast.arg(name) | ast.MatchAs(name=str(name)) | ast.MatchStar(str(name)):
+            case (
+                ast.arg(name)
+                | ast.MatchAs(name=str(name))
+                | ast.MatchStar(str(name))
+                | ast.MatchMapping(rest=str(name))
+            ):
                 found.binds.add(name)
             case ast.FunctionDef() | ast.AsyncFunctionDef() | ast.Lambda() | ast.ClassDef():
                 children = _enter(node, found)
             case ast.ListComp() | ast.SetComp() | ast.DictComp() | ast.GeneratorExp():
                 _merge(names_of(ast.Tuple(list(ast.iter_child_nodes(node)))), found)  # type: ignore[arg-type]
-                children = [node.generators[0].iter]
+                children = [
+                    node.generators[0].iter,
+                    *(n.target for n in ast.walk(node) if isinstance(n, ast.NamedExpr)),
+                ]
         waiting += ast.iter_child_nodes(node) if children is None else children
     found.binds -= declared
     found.alters_later |= declared
@@ -68,8 +76,14 @@ def is_inert(node: ast.AST) -> bool:
     """Whether what the statement binds has no contents that other statements could change."""
     match node:
         case ast.ClassDef(body=body):
-            return all(map(is_inert, body)) and "classmethod" not in names_of(node).reads
-        case ast.Assign(value=value) | ast.AnnAssign(value=value) | ast.Expr(value):
+            return all(is_inert(part) and not isinstance(part, ast.Assign) for part in body) and not any(
+                getattr(part, "decorator_list", None) for part in body
+            )
+        case (
+            ast.Assign([ast.Name() | ast.Tuple([ast.Name(), *_])], value)
+            | ast.AnnAssign(ast.Name(), value=value)
+            | ast.Expr(value)
+        ):
             fixed = (ast.Constant, ast.Tuple, ast.UnaryOp, ast.BinOp, ast.operator, ast.unaryop, ast.Load)
             return not value or isinstance(value, ast.Lambda) or all(isinstance(n, fixed) for n in ast.walk(value))
     return isinstance(node, (*FUNCTIONS, ast.Import, ast.ImportFrom, ast.Pass))

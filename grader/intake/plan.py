@@ -5,6 +5,7 @@ costs time. So a statement is kept whenever it could bind or change something th
 """
 
 import ast
+from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -40,6 +41,8 @@ class Planner:
             names = statement.names
             self.changeable |= names.alters_later
             for name in names.binds | names.alters:
+                if self._replaces(number, name):
+                    self.writers[name].pop()
                 if not self._only_reuses(number, name):
                     self.writers[name].append(number)
             if not is_inert(statement.node):
@@ -78,7 +81,7 @@ class Planner:
                 if statement.supplied or number in self.experiments:
                     continue
                 waiting += [("exposed", bound) for bound in statement.names.binds - self.exercises]
-                if name == "*" or not statement.only_defines or getattr(statement.node, "decorator_list", None):
+                if name == "*" or not is_inert(statement.node) or getattr(statement.node, "decorator_list", None):
                     keep(number)
         return Program(sorted(kept), {name: sorted(uses[name]) for name in sorted(uses)})
 
@@ -97,6 +100,15 @@ class Planner:
                     waiting += statement.names.binds - runners
                     runners |= statement.names.binds
         return found
+
+    def _replaces(self, number: int, name: str) -> bool:
+        """Whether the statement defines a function again, with nothing to have kept hold of the last one."""
+        if not (earlier := self.writers.get(name)):
+            return False
+        readers = self.readers.get(name, [])
+        between = readers[bisect_right(readers, earlier[-1]) : bisect_right(readers, number)]
+        holders = [n for n in between if not (self.statements[n].supplied or n in self.experiments)]
+        return not holders and all(isinstance(self.statements[n].node, FUNCTIONS) for n in (earlier[-1], number))
 
     def _only_reuses(self, number: int, name: str) -> bool:
         """Whether the statement is an experiment that merely happens to assign `name`."""

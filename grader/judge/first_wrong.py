@@ -42,6 +42,11 @@ def first_wrong_update(run: "Replay", version: Function, played: Playback) -> st
     if run.play(version, False, t + 1).asked and not step.terminated:
         asked = [q.choice.action for q in played.questions if q.t == t + 1 and q.state == step.successor and q.choice]
         following = f" The next action is a'={asked[0]}." if asked else " The policy was not asked for a' at s'."
+    if alpha := run.args.get("alpha"):
+        targets = [before[entry] + (value - before[entry]) / alpha for value in (ours, theirs)]
+        following += (
+            f" The target is {show(round(targets[0], 6))}; you moved as if it were {show(round(targets[1], 6))}."
+        )
     return (
         f"after {run.experience.describe(t)}, {name} should be {show(ours)}; yours is {show(theirs)}. "
         f"The update should start from {name} = {show(before[entry])}"

@@ -42,7 +42,7 @@ class Playback:
         self.forgiving, self.length = upto is not None, len(self.steps) if upto is None else upto
         self.t = self.wanted = 0
         self.was_reset = self.ended = False
-        self.asked: list[int] = []  # the states asked about since the last step
+        self.asked: list[int] = []  # the states asked about since the last step or reset
         self.actions: list[int] = []
         self.questions: list[Question] = []
         self.table: Any = None
@@ -64,7 +64,7 @@ class Playback:
             raise Diverged(self._count())
         if not self._starts(self.t):
             raise Diverged(self._ran_on())
-        self.was_reset, self.ended = True, False
+        self.was_reset, self.ended, self.asked = True, False, []
         return self.steps[self.t].state, {}
 
     def step(self, action: int) -> tuple[int, float, bool, bool, dict[str, Any]]:
@@ -89,6 +89,7 @@ class Playback:
         carried_out = following.action if following and (self.was_reset or not following.first) else None
         theirs = [choice for choice in self.experience.choices[self.t] if choice.state == state]
         if self.in_order:
+            theirs = [choice for choice in theirs if choice.after_reset == self.was_reset] or theirs
             theirs = theirs[self.asked.count(state) :][:1]
         elif carried_out is None:  # for the bootstrap after an episode's last step
             theirs = [choice for choice in theirs if not choice.after_reset][-1:] or theirs[:1]

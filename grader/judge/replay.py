@@ -55,7 +55,7 @@ class Replay:
                 cause = self.play(answer.reference, False, None).fault if self.experience.steps else None
                 raise Stopped(f"never stops: it passed the limit of {len(outcome.log):,} calls. {cause or ''}")
             self.failure = answer.explain(outcome)
-        elif 2 * len(self.experience.steps) < args["episodes"]:
+        elif len(self.experience.steps) < args["episodes"] // 2:
             # With next to no experience, there would be nothing to get wrong.
             steps = len(self.experience.steps)
             self.failure = f"Asked for {args['episodes']} episodes, your loop took only {steps} steps in `env`."
@@ -71,9 +71,6 @@ class Replay:
     def values(self, version: Function) -> str | None:
         """It learns what `version` learns from the same steps."""
         return self._find(version, self._values)
-
-    def everything(self, version: Function) -> str | None:
-        return self.values(version) or self.policy(version) or self.loop(version)
 
     def play(self, version: Function, in_order: bool, upto: int | None) -> Playback:
         args = {name: arg.build(Log()) if isinstance(arg, Lookup) else arg for name, arg in self.args.items()}

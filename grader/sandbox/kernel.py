@@ -19,6 +19,7 @@ def imitate() -> None:
     warnings.simplefilter("ignore")
     vars(builtins).update(get_ipython=_Shell, display=_nothing, input=lambda prompt="": "")
     sys.argv = ["notebook"]
+    sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
 
     # The widget bar fails without a browser, so the text bar takes its place.
     bars = types.ModuleType("tqdm.notebook")

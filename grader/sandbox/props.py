@@ -133,9 +133,11 @@ class _LoggedEnv(TabularEnv):
         return self._privately(super().reset)  # type: ignore[no-any-return]
 
     def step(self, action: Any) -> tuple[int, float, bool, bool, dict[str, Any]]:
-        outcome = self._privately(super().step, action)
+        state, reward, terminated, truncated, info = self._privately(super().step, action)
         self._log.add(Step(int(action)))
-        return outcome  # type: ignore[no-any-return]
+        # A loop that ignores the time limit is let out in the end, so that the rest of it can be marked.
+        overdue = self.limit is not None and self._steps > 2 * self.limit + 50
+        return state, reward, terminated or overdue, truncated, info
 
     def _privately(self, method: Callable[..., Any], *args: Any) -> Any:
         """Keeps the answer's own draws from env.np_random from moving the environment's."""

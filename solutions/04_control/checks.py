@@ -52,8 +52,8 @@ def exploring(answer):
     """A uniformly random action with probability epsilon"""
     for q, epsilon, draws in ([1, 4, 2], 1.0, 600), ([-2, -1], 0.3, 3000), ([0, 1, 3, 0.5, 2, 6], 0.7, 1200):
         yield frequencies(answer, q=np.array(q, float), epsilon=epsilon, chances=chances(q, epsilon), draws=draws)
-    q = np.array([2.0, 0, 2, 1])
-    yield frequencies(answer, q=q, epsilon=0.6, chances=chances(q, 0.6), tied=[0, 2], floor=0.15, draws=800)
+    q = np.array([2.0, 2, 0, 2])
+    yield frequencies(answer, q=q, epsilon=0.5, chances=chances(q, 0.5), tied=[0, 1, 3], floor=0.125, draws=2500)
 
 
 @check("linear_schedule", weight=3)
@@ -138,14 +138,29 @@ def time_limit(answer):
     yield learn(answer, one_step_mdp(answer.rng()), episodes=8, gamma=1.0, alpha=0.5, q0=6.0).values
 
 
+def varied(answer):
+    wide = random_mdp(answer.rng("wide"), 2, 5, ending=0.1, limit=6)
+    long = random_mdp(answer.rng("long"), 5, 2, ending=0, limit=510)
+    yield learn(answer, wide, epsilon=0.8, episodes=12, gamma=0.5, alpha=0.9, q0=-7.0)
+    yield learn(answer, long, epsilon=0.0, episodes=1, gamma=0.95, alpha=0.1, q0=1.0)
+
+
 @check(LEARNERS, backs="update")
 def together(answer):
     """Everything at once"""
-    yield mixed(answer).values
-    env = random_mdp(answer.rng("wide"), 2, 5, ending=0.1, limit=6)
-    yield learn(answer, env, epsilon=0.8, episodes=12, gamma=0.5, alpha=0.9, q0=-7.0).everything
-    env = random_mdp(answer.rng("long"), 5, 2, ending=0.001, limit=110)
-    yield learn(answer, env, epsilon=0.0, episodes=2, gamma=0.95, alpha=0.1, q0=1.0).everything
+    yield from (run.values for run in (mixed(answer), *varied(answer)))
+
+
+@check(LEARNERS, backs="loop")
+def other_loops(answer):
+    """Short and long episodes"""
+    yield from (run.loop for run in varied(answer))
+
+
+@check(LEARNERS, backs="policy")
+def other_policies(answer):
+    """The policy, with few actions and with many"""
+    yield from (run.policy for run in varied(answer))
 
 
 also_right(

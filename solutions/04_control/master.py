@@ -2,8 +2,8 @@
 # # Control: SARSA and Q-learning
 #
 # An agent is dropped into a world whose rules it does not know, and has to find a good way to act from rewards
-# alone. In this assignment you build three such agents. They differ by one line, and on the edge of a cliff that
-# line decides who falls.
+# alone. In this assignment you build three such agents. Their updates differ by one term, and on the edge of a
+# cliff that term decides who falls.
 #
 # By the end you will be able to
 #
@@ -12,9 +12,9 @@
 # - tell an episode that *ended* from one that was *cut off*, and treat each correctly.
 #
 # **How to work.** Replace each `raise NotImplementedError` with your code, and keep the functions' names and
-# parameters. Any style is fine, and so are helper functions in cells of your own. You may use the standard library,
-# NumPy, SciPy, pandas, Matplotlib and tqdm. The self-checks try one small case each; grading tries many more. Allow
-# about three hours. There are 100 points.
+# parameters. Any style is fine: helpers in cells of your own, any source of random numbers, NumPy ints for ints. You
+# may use the standard library, NumPy, SciPy, pandas, Matplotlib and tqdm. Numbers are compared to about four digits.
+# The self-checks try a small case or two; grading tries many more. Allow about three hours. There are 100 points.
 
 # %%
 from collections.abc import Callable
@@ -39,7 +39,7 @@ Policy = Callable[[int, np.ndarray], int]
 #
 # and, unlike a policy made from state values $V(s)$, it needs no model of where actions lead.
 #
-# **Task.** Return the greedy action of every state, as an array of shape `[S]`. Where several actions tie for best,
+# **Task.** Return the greedy action of every state, as an array of `S` ints. Where several actions tie for best,
 # any of them will do. Leave `Q` unchanged.
 
 
@@ -143,6 +143,9 @@ policy = decaying_policy(lambda k: 1.0 if k < 100 else 0.0, np.random.default_rn
 picks = [int(policy(0, np.array([0.0, 1.0, 0.0]))) for _ in range(200)]
 assert set(picks[:100]) == {0, 1, 2}, "the first 100 calls should explore"
 assert set(picks[100:]) == {1}, "the later calls should be greedy"
+asked = []
+decaying_policy(lambda k: asked.append(k) or 0.5, np.random.default_rng(0))(0, np.zeros(3))
+assert 0 in asked, "a new policy's first call should use schedule(0)"
 print("decaying_policy passes its self-check.")
 
 # %% [markdown]
@@ -181,6 +184,8 @@ print("decaying_policy passes its self-check.")
 # - Get every action from `policy(state, Q[state])`, with that state's values as they are at that moment.
 # - Update after every step, and return the table. What the rows of terminal states hold does not matter.
 #
+# Asking the policy at a terminal state does no harm. Seeding the environment is the caller's job.
+#
 # For SARSA, ask the policy for $a'$ *before* the update, and carry out that same $a'$ at the next step. After a
 # truncated step, ask for $a'$ all the same: the target needs it, though it is never carried out.
 
@@ -209,7 +214,7 @@ def sarsa(env: gym.Env, policy: Policy, episodes: int, gamma: float, alpha: floa
 # The self-checks use `Corridor`: states 0, 1 and 2 in a row. Action 1 moves right, and pays −1 into state 1 and +10
 # into state 2, which is terminal. Take $q_0 = 4$, $\gamma = 0.5$ and $\alpha = 0.5$, and always go right. In the first
 # episode, $Q(0, 1)$ moves halfway from 4 to $-1 + 0.5 \times 4$, to 2.5, and $Q(1, 1)$ halfway from 4 to 10, to 7.
-# Work out the second episode by hand before you run the cell.
+# Work out the next two episodes by hand before you run the cell.
 
 
 # %%
@@ -222,6 +227,9 @@ Q = np.asarray(sarsa(Corridor(), always_right, episodes=3, gamma=0.5, alpha=0.5,
 np.testing.assert_allclose(Q[:2], [[4, 2.875], [4, 9.25]], err_msg="three whole episodes")
 Q = np.asarray(sarsa(Corridor(limit=1), always_right, episodes=1, gamma=0.5, alpha=0.5, q0=4.0))
 np.testing.assert_allclose(Q[:2], [[4, 2.5], [4, 4]], err_msg="one episode, truncated after a step")
+choices = iter([0, 1, 1])  # stay once, then go right; a loop that asks twice for one step runs out
+Q = np.asarray(sarsa(Corridor(limit=3), lambda s, q: next(choices, 0), episodes=1, gamma=0.5, alpha=0.5, q0=4.0))
+np.testing.assert_allclose(Q[:2], [[2.5, 2.5], [4, 7]], err_msg="the last step is terminated and truncated")
 print("sarsa passes its self-check.")
 
 # %% [markdown]
@@ -240,7 +248,7 @@ print("sarsa passes its self-check.")
 # > suggests $\alpha_k = 1/k$, which meets it so long as $k$ counts from 1.
 #
 # **Task.** Write Q-learning, under the same three rules and with the same two ways to stop. You may ask for the next
-# action before the update or after it.
+# action before the update or after it, and need not ask once the episode is over.
 
 
 # %% points=20
@@ -265,7 +273,9 @@ def q_learning(env: gym.Env, policy: Policy, episodes: int, gamma: float, alpha:
 # %% tags=["self-check"]
 # With q0 = 20, the action that is never tried stays the best, and Q-learning bootstraps from it.
 Q = np.asarray(q_learning(Corridor(), always_right, episodes=2, gamma=0.5, alpha=0.5, q0=20.0))
-np.testing.assert_allclose(Q[:2], [[20, 11.75], [20, 12.5]])
+np.testing.assert_allclose(Q[:2], [[20, 11.75], [20, 12.5]], err_msg="two whole episodes")
+Q = np.asarray(q_learning(Corridor(limit=1), always_right, episodes=1, gamma=0.5, alpha=0.5, q0=20.0))
+np.testing.assert_allclose(Q[0], [20, 14.5], err_msg="one episode, truncated after a step")
 print("q_learning passes its self-check.")
 
 # %% [markdown]
@@ -276,7 +286,8 @@ print("q_learning passes its self-check.")
 #
 # $$Q(s, a) \leftarrow Q(s, a) + \alpha\,\Big(r + \gamma \sum_{a'} \pi(a' \mid s')\, Q(s', a') - Q(s, a)\Big).$$
 #
-# Here $\pi$ is ε-greedy on the current `Q[s']`, as in section 1. With $\varepsilon = 0$ this is Q-learning.
+# Here $\pi$ is ε-greedy on the current `Q[s']`, as in section 1. When the agent follows $\pi$, this learns the same
+# values as SARSA with less noise: those of the best ε-greedy policy. With $\varepsilon = 0$ it is Q-learning.
 #
 # **Task.** Write Expected SARSA, under the same rules as Q-learning. `epsilon` sets $\pi$ in the target, and nothing
 # else: the actions still come from `policy`.

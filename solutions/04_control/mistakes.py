@@ -32,6 +32,20 @@ mistake(
     edits={"argmax": "argmin"},
     hint="You pick the action with the lowest value. Q holds returns, so the greedy action has the highest.",
 )
+mistake(
+    "greedy_policy",
+    "best so far starts at 0",
+    costs="best_actions",
+    edits={"np.argmax(Q,": "np.argmax(np.maximum(Q, 0),"},
+    hint="Where every value is negative you return action 0, as a search does that starts with 0 as its best so far.",
+)
+mistake(
+    "greedy_policy",
+    "every tied action returned",
+    costs="tied_actions",
+    edits={"np.argmax(Q, axis=1)": "np.nonzero(Q == Q.max(axis=1, keepdims=True))[1]"},
+    hint="Under ties you return every best action, so the result is too long. Pick one for each state.",
+)
 
 mistake(
     "epsilon_greedy",
@@ -97,6 +111,34 @@ mistake(
     edits={"int(rng.integers(len(q)))": "rng.choice(q)"},
     hint="When you explore, you return one of the values in q. It should be an action: an index into q.",
 )
+mistake(
+    "epsilon_greedy",
+    "number of actions fixed",
+    costs="exploring",
+    edits={"len(q)": "4"},
+    hint="You explore among 4 actions, whatever q is. The number of actions is len(q).",
+)
+mistake(
+    "epsilon_greedy",
+    "one draw used twice",
+    costs="exploring",
+    edits={"rng.random() <": "(u := rng.random()) <", "rng.integers(len(q))": "u * len(q)"},
+    hint="You pick the action with the same draw that decided to explore. It is below epsilon, so low actions win.",
+)
+mistake(
+    "epsilon_greedy",
+    "explores by value",
+    costs="exploring",
+    edits={"rng.integers(len(q))": "list(q).index(rng.choice(q))"},
+    hint="You draw a value and look up its first index, so an action that ties with an earlier one is never explored.",
+)
+mistake(
+    "epsilon_greedy",
+    "every tied action gets the greedy share",
+    costs="exploring",
+    edits={"< epsilon": "< epsilon / (epsilon + (1 - epsilon) * (q == q.max()).sum())"},
+    hint="Under ties you explore too little, because every best action gets the whole 1 - epsilon. They must share it.",
+)
 
 mistake(
     "linear_schedule",
@@ -158,6 +200,13 @@ mistake(
     edits={"start + progress * (end - start)": "max(end, start * (1 - progress))"},
     hint="Your line heads for 0 and is cut off at `end`, so it falls too fast. It has only start - end to fall.",
 )
+mistake(
+    "linear_schedule",
+    "starts at 1",
+    costs="falling",
+    edits={"return start": "start = 1.0\n    return start"},
+    hint="Your schedule always starts at 1. It should start at `start`.",
+)
 
 mistake(
     "decaying_policy",
@@ -210,6 +259,20 @@ mistake(
         "epsilon_greedy(q, epsilon, rng)": "(np.argmax(q) + (rng.random() < epsilon) * rng.integers(1, len(q))) % len(q)"
     },
     hint="Your exploration leaves out the greedy action. The random pick is among all the actions.",
+)
+mistake(
+    "decaying_policy",
+    "two coins",
+    costs="steady",
+    edits={"(q, epsilon, rng)": "(q, epsilon**2, rng)"},
+    hint="You explore with probability epsilon squared, as when you toss a coin and epsilon_greedy tosses another.",
+)
+mistake(
+    "decaying_policy",
+    "counts only when exploring",
+    costs="counting",
+    edits={"calls += 1": "epsilon = rng.random() < epsilon; calls += epsilon"},
+    hint="Your count goes up only on the calls that explore. Count every call, before any early return.",
 )
 
 mistake(
@@ -292,6 +355,20 @@ mistake(
     costs="update",
     edits={"dtype=float": "dtype=int"},
     hint="Your table holds ints, so each update is rounded to a whole number. Make it a table of floats.",
+)
+mistake(
+    LEARNERS,
+    "table takes the type of q0",
+    costs="update",
+    edits={"q0: float = 0.0": "q0=0", ", dtype=float": ""},
+    hint="Your table takes its type from q0, and your default is the int 0, so updates are rounded. Use floats.",
+)
+mistake(
+    "sarsa q_learning",
+    "old value shrunk too early",
+    costs="update",
+    edits={"future = ": "Q[s, a] *= 1 - alpha; future = ", " - Q[s, a])": ")"},
+    hint="You shrink Q[s, a] before you read the target. When s' is s, the target then sees the half-updated value.",
 )
 mistake(
     LEARNERS,
@@ -457,6 +534,37 @@ mistake(
 )
 mistake(
     "sarsa",
+    "next action chosen for the old state",
+    costs="policy",
+    edits={"policy(s2, Q[s2])": "policy(s, Q[s2])"},
+    hint="When you ask for a', you give the policy the right values but the old state s. It should be s'.",
+)
+mistake(
+    "sarsa",
+    "first action kept from the last episode",
+    costs="policy",
+    edits={
+        "a = policy(s, Q[s])": "a = a if 'a' in locals() else policy(s, Q[s])",
+        "None if terminated else policy": "policy",
+    },
+    hint="Each episode starts with the action left over from the last one. After env.reset(), ask the policy again.",
+)
+mistake(
+    "sarsa",
+    "action 0 taken for no action",
+    costs="update",
+    edits={"0.0 if terminated": "0.0 if not a2"},
+    hint="You do not bootstrap when a' is 0. In Python 0 counts as false, so test `terminated` or `is None`.",
+)
+mistake(
+    "sarsa",
+    "updates put off until the episode ends",
+    costs="policy",
+    edits={"done = False": "done = False; seen = Q.copy()", "policy(s2, Q[s2])": "policy(s2, seen[s2])"},
+    hint="The policy sees the values from the start of the episode. Update after every step, before you act again.",
+)
+mistake(
+    "sarsa",
     "uses the max",
     costs="update",
     edits={"Q[s2, a2]": "Q[s2].max()"},
@@ -590,6 +698,20 @@ mistake(
     costs="update",
     edits={"Q[s2].mean()": "(Q[s2].mean() - Q[s2].max() / len(Q[s2]))"},
     hint="Your probabilities sum to less than 1: the greedy action gets 1 - epsilon, but not its epsilon / |A| as well.",
+)
+mistake(
+    "expected_sarsa",
+    "greedy action of the old state",
+    costs="update",
+    edits={"Q[s2].max()": "Q[s2, Q[s].argmax()]"},
+    hint="Your probabilities come from the old state's values. The greedy share goes to the best action in s'.",
+)
+mistake(
+    "expected_sarsa",
+    "only part discounted",
+    costs="update",
+    edits={"+ epsilon * Q[s2].mean()": "+ epsilon * Q[s2].mean() / gamma"},
+    hint="Gamma multiplies only the greedy part of your expectation. A bracket is missing: it discounts the whole sum.",
 )
 mistake(
     "expected_sarsa",

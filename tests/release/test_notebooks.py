@@ -1,0 +1,53 @@
+import subprocess
+import sys
+from pathlib import Path
+
+import jupytext
+import nbformat
+import pytest
+from nbclient import NotebookClient
+
+from grader.course.assignment import built_in, folders
+from grader.course.master import parse, split_cells
+from grader.release.kit import student_notebook
+from grader.release.notebook import notebook
+
+each_master = pytest.mark.parametrize("folder", folders(built_in()), ids=lambda folder: folder.name)
+
+
+@each_master
+def test_the_master_runs_in_a_real_kernel(folder, monkeypatch):
+    """Its cells for staff assert that the plots show what the text says, and the published values."""
+    monkeypatch.setenv("PATH", str(Path(sys.executable).parent))
+    solved = notebook(parse(folder / "master.py"), solved=True)
+    NotebookClient(solved, timeout=300).execute()
+    outputs = [output for cell in solved.cells for output in cell.get("outputs", [])]
+    assert any("image/png" in output.get("data", {}) for output in outputs)
+    assert not [output for output in outputs if output.get("name") == "stderr" and "Warning" in output.text]
+
+
+@each_master
+def test_jupytext_sees_the_same_cells(folder):
+    text = (folder / "master.py").read_text(encoding="utf-8")
+    theirs = [(cell.cell_type, cell.metadata.get("points")) for cell in jupytext.reads(text, "py:percent").cells]
+    ours = [
+        ("markdown" if "[markdown]" in header else "code", "points=" in header) for header, _, _ in split_cells(text)
+    ]
+    assert [(kind, points is not None) for kind, points in theirs] == ours
+
+
+@each_master
+def test_the_release_is_valid_and_worth_100(folder):
+    master = parse(folder / "master.py")
+    nbformat.validate(nbformat.reads(student_notebook(master)[1], 4))
+    assert sum(task.points for task in master.tasks) == 100
+    assert sum(task.points for task in master.tasks if task.anchors) <= 15
+
+
+def test_release_stands_alone_and_overwrites_no_work(rlgrade, tmp_path):
+    rlgrade("release", "control", "--out", tmp_path)
+    code = "import grader.envs; print(grader.envs.__file__)"
+    assert subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path, text=True).startswith(str(tmp_path))
+    (tmp_path / "04_control.ipynb").write_text("my work")
+    assert "--force" in rlgrade("release", "control", "--out", tmp_path, code=2)
+    assert (tmp_path / "04_control.ipynb").read_text() == "my work"
