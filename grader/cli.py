@@ -24,6 +24,10 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 Name = Annotated[str, typer.Argument(metavar="ASSIGNMENT", help="A name, with or without its number.")]
+Course = Annotated[
+    Path | None,
+    typer.Option(envvar="RLGRADE_COURSE", help="The folder of your own course.  [default: the built-in one]"),
+]
 Jobs = Annotated[int | None, typer.Option("--jobs", "-j", min=1, help="Notebooks at a time.  [default: all cores]")]
 
 
@@ -33,14 +37,13 @@ def grade(
     submissions: Annotated[list[Path], typer.Argument(help="Notebooks, or folders or zips of a class.")],
     out: Annotated[Path, typer.Option(help="The folder for the gradebook, grades.csv and feedback.")],
     jobs: Jobs = None,
+    course: Course = None,
     no_sandbox: Annotated[
         bool, typer.Option("--no-sandbox", help="Run submissions unconfined. Only for code that you trust.")
     ] = False,
 ) -> None:
     """Grade whatever is new or changed since the last run."""
-    from grader.course import assignment
-
-    run = _grade(assignment.load(assignment.find(name, assignment.built_in())), submissions, out, jobs, not no_sandbox)
+    run = _grade(_load(name, course), submissions, out, jobs, not no_sandbox)
     if any(result.status == "error" for result in run.results):
         raise typer.Exit(1)
 
@@ -73,14 +76,58 @@ def release(
     name: Name,
     out: Annotated[Path, typer.Option(help="The folder to hand to students.")],
     force: Annotated[bool, typer.Option("--force", help="Replace files that are already there.")] = False,
+    course: Course = None,
 ) -> None:
     """Make the student notebook, with the environments that it needs."""
-    from grader.course import assignment
     from grader.release import kit
 
-    loaded = assignment.load(assignment.find(name, assignment.built_in()))
+    loaded = _load(name, course)
     kit.release(loaded.master, out, force)
     print(f"Released {loaded.name} to {out}")
+
+
+@app.command()
+def verify(
+    name: Annotated[str | None, typer.Argument(metavar="[ASSIGNMENT]", help="[default: every one]")] = None,
+    course: Course = None,
+    seeds: Annotated[int, typer.Option(min=1, help="How many course seeds to try, from the course's own up.")] = 1,
+    refresh: Annotated[
+        bool, typer.Option("--refresh", help="First write assignments/ afresh from the masters.")
+    ] = False,
+    jobs: Jobs = None,
+) -> None:
+    """Prove the course against itself: right answers pass, and each known mistake is named."""
+    from grader.course import assignment
+    from grader.verify import report
+
+    root = assignment.solutions(course)
+    folders = [assignment.find(name, root)] if name else assignment.folders(root)
+    if not folders:
+        raise UserError(f"There are no assignments in {root}. Start one with `rlgrade new`.")
+    if not all([report.verify(folder, seeds, refresh, jobs or _cores()) for folder in folders]):  # noqa: C419
+        raise typer.Exit(1)
+
+
+@app.command()
+def new(
+    name: Annotated[str, typer.Argument(metavar="NAME", help="The new folder's name, such as 09_options.")],
+    course: Course = None,
+    copy: Annotated[
+        str | None, typer.Option("--from", metavar="ASSIGNMENT", help="Start from a copy of a built-in assignment.")
+    ] = None,
+) -> None:
+    """Start an assignment, and the course around it if there is none."""
+    from grader.course import assignment, scaffold
+
+    folder = scaffold.new(name, assignment.solutions(course), copy)
+    option = f" --course {course}" if course else ""
+    print(f"Made {folder}\nEdit master.py there, then run: rlgrade verify {name} --refresh{option}")
+
+
+def _load(name: str, course: Path | None) -> "Assignment":
+    from grader.course import assignment
+
+    return assignment.load(assignment.find(name, assignment.solutions(course)))
 
 
 def _grade(assignment: "Assignment", paths: list[Path], out: Path, jobs: int | None, confined: bool) -> "Run":

@@ -2,12 +2,11 @@
 
 import ast
 import hashlib
-import runpy
 import tomllib
 import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -32,6 +31,7 @@ class Assignment:
     exercises: dict[str, Exercise]
     outline: Outline
     others: dict[str, list[str]]  # the exercises of the course's other assignments
+    sources: dict[Path, set[str]]  # the folders that it takes checks from, and for which exercises
 
     @property
     def name(self) -> str:
@@ -49,8 +49,8 @@ class Assignment:
     def fingerprint(self) -> str:
         """Changes with anything that can change a mark: the assignment, the seed or the grader."""
         digest = hashlib.sha256(repr((self.seed, self.others)).encode())
-        own = [path for path in self.folder.glob("*.py") if path.name != "answers.py"]
-        for path in sorted(own) + sorted(PACKAGE.rglob("*.py")):
+        own = [path for folder in self.sources for name in ("master.py", *declare.FILES) for path in folder.glob(name)]
+        for path in own + sorted(PACKAGE.rglob("*.py")):
             digest.update(path.read_bytes())
         return digest.hexdigest()
 
@@ -58,6 +58,13 @@ class Assignment:
 def built_in() -> Path:
     installed = PACKAGE.parent / INSTALLED_SOLUTIONS
     return installed if installed.is_dir() else PACKAGE.parent / "solutions"
+
+
+def solutions(course: Path | None) -> Path:
+    """The solutions folder of the course given by --course, which may name either."""
+    if course is None:
+        return built_in()
+    return (course if (course / "course.toml").exists() else course / "solutions").resolve()
 
 
 def folders(course: Path) -> list[Path]:
@@ -82,12 +89,17 @@ def load(folder: Path) -> Assignment:
     parsed = parse(folder / "master.py")
     with blaming(folder):
         exercises = _exercises(parsed)
-        with declare.collecting() as declared:
-            for file in ("checks.py", "mistakes.py"):
-                if (folder / file).exists():
-                    runpy.run_path(str(folder / file))
-            for item in declared:
+        sources = {folder: set(exercises)}
+        for item in declare.declarations(folder):
+            if not isinstance(item, declare.Reused):
                 _attach(item, exercises)
+                continue
+            homes = [home for course in (folder.parent, built_in()) if (home := course / item.assignment).is_dir()]
+            if not homes or not set(item.exercises) <= exercises.keys():
+                raise CourseError(f"{item.where}: name an assignment of the course, and exercises of this one.")
+            sources.setdefault(homes[0], set()).update(item.exercises)
+            for theirs in declare.declarations(homes[0]):
+                _attach(replace(theirs, exercises=tuple({*theirs.exercises} & {*item.exercises})), exercises)
     for exercise in exercises.values():
         if exercise.points:
             exercise.validate()
@@ -96,7 +108,7 @@ def load(folder: Path) -> Assignment:
         for other in folders(folder.parent)
         if other != folder
     }
-    return Assignment(folder, _seed(folder.parent), parsed, exercises, _outline(parsed), others)
+    return Assignment(folder, _seed(folder.parent), parsed, exercises, _outline(parsed), others, sources)
 
 
 @contextmanager
@@ -110,7 +122,7 @@ def blaming(folder: Path) -> Iterator[None]:
         places = [(frame.filename, frame.lineno) for frame in traceback.extract_tb(error.__traceback__)]
         if isinstance(error, SyntaxError):
             places.append((error.filename or "", error.lineno))
-        if not (own := [f"{file}:{line}" for file, line in places if Path(file).parent == folder]):
+        if not (own := [f"{file}:{line}" for file, line in places if Path(file).parent.parent == folder.parent]):
             raise
         raise CourseError(f"{own[-1]}: {type(error).__name__}: {error}") from error
 
@@ -157,8 +169,8 @@ def _attach(item: declare.Declared, exercises: dict[str, Exercise]) -> None:
             exercise.checks.append(item)
         elif isinstance(item, declare.Variant):
             (exercise.mistakes if item.costs else exercise.forms).append(item)
-        else:
-            exercise.lent = True
+        elif isinstance(item, declare.Lent):
+            exercise.lent = item.only_if
 
 
 def _outline(parsed: Master) -> Outline:

@@ -1,12 +1,14 @@
 """What an assignment's checks.py and mistakes.py declare. docs/authoring.md describes each."""
 
 import inspect
+import runpy
 import sys
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
+FILES = ("checks.py", "mistakes.py")
 Edits = Mapping[str, str]
 Function = Callable[..., Any]
 # Given a version of the solution, says how the student's answer differs from it, or None if it does not.
@@ -23,6 +25,7 @@ class Declared:
 class Check(Declared):
     name: str
     title: str
+    advice: str
     run: Callable[[Any], Iterable[Finding]]
     weight: int
     backs: str | None
@@ -40,7 +43,12 @@ class Variant(Declared):
 
 @dataclass(frozen=True)
 class Lent(Declared):
-    pass
+    only_if: Function
+
+
+@dataclass(frozen=True)
+class Reused(Declared):
+    assignment: str
 
 
 _declared: list[Declared] = []
@@ -48,6 +56,8 @@ _declared: list[Declared] = []
 
 def check(exercises: str, weight: int = 1, backs: str | None = None) -> Callable[[Function], Function]:
     """Declares a check of the named exercises, titled by its docstring. It yields findings.
+
+    The rest of the docstring is advice, shown when no other check fails and no known mistake fits.
 
     An exercise's points are shared among its checks by weight. A check that `backs` another has no
     points of its own: it tries everything at once, and costs that one's if nothing else was lost.
@@ -59,8 +69,11 @@ def check(exercises: str, weight: int = 1, backs: str | None = None) -> Callable
             raise ValueError(f"the check {run.__name__} needs a docstring, which students see as its title")
         if weight < 1:
             raise ValueError(f"the weight of {run.__name__} must be at least 1")
-        title = inspect.cleandoc(run.__doc__).partition("\n")[0].rstrip(".")
-        _declared.append(Check(_names(exercises), where, run.__name__, title, run, 0 if backs else weight, backs))
+        title, _, advice = inspect.cleandoc(run.__doc__).partition("\n")
+        title, advice = title.rstrip("."), " ".join(advice.split())
+        _declared.append(
+            Check(_names(exercises), where, run.__name__, title, advice, run, 0 if backs else weight, backs)
+        )
         return run
 
     return declare
@@ -78,18 +91,26 @@ def also_right(exercises: str, name: str, *, edits: Edits) -> None:
     _declared.append(Variant(_names(exercises), _caller(), name, edits))
 
 
-def lend(exercises: str) -> None:
+def lend(exercises: str, only_if: Function = lambda *args, **kwargs: True) -> None:
     """Lets the reference stand in for a wrong answer when another answer calls it.
 
-    The reference then runs in the judge on the student's arguments, so it must be quick on any.
+    The reference then runs in the judge on the student's arguments, so it must be quick and small on
+    any that `only_if` accepts.
     """
-    _declared.append(Lent(_names(exercises), _caller()))
+    _declared.append(Lent(_names(exercises), _caller(), only_if))
 
 
-@contextmanager
-def collecting() -> Iterator[list[Declared]]:
+def reuse(assignment: str, exercises: str) -> None:
+    """Takes the checks, mistakes and sample answers of the same exercises in another assignment."""
+    _declared.append(Reused(_names(exercises), _caller(), assignment))
+
+
+def declarations(folder: Path) -> list[Declared]:
     try:
-        yield _declared
+        for name in FILES:
+            if (folder / name).exists():
+                runpy.run_path(str(folder / name))
+        return list(_declared)
     finally:
         _declared.clear()
 

@@ -18,7 +18,7 @@ class Exercise:
     checks: list[Check] = field(default_factory=list)
     forms: list[Variant] = field(default_factory=list)
     mistakes: list[Variant] = field(default_factory=list)
-    lent: bool = False
+    lent: Function | None = None  # says whether the reference may run on a student's arguments
     _versions: dict[tuple[str, ...], Function | None] = field(default_factory=dict)
 
     @property

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from grader.course.assignment import Assignment
-from grader.course.master import split_cells
+from grader.course.master import parse, split_cells
 from grader.errors import CourseError
 from grader.release.notebook import exported, notebook
 
@@ -31,6 +31,21 @@ def sample_answers(path: Path) -> list[SampleAnswer]:
                 f"{path}:{line - 1}: write `# %% valid FUNCTION: style` or `# %% wrong FUNCTION: mistake`."
             )
         answers.append(SampleAnswer(parts[1] == "valid", parts[2], parts[3], source, f"{path}:{line - 1}"))
+    return answers
+
+
+def answers_of(assignment: Assignment) -> list[SampleAnswer]:
+    answers = []
+    for folder, names in assignment.sources.items():
+        # A reused answer that calls another exercise of its own assignment would not work here.
+        foreign = {task.name for task in parse(folder / "master.py").tasks} - {
+            task.name for task in assignment.master.tasks
+        }
+        for answer in sample_answers(folder / "answers.py"):
+            if answer.exercise not in names and folder == assignment.folder:
+                raise CourseError(f"{answer.where}: the master has no exercise named {answer.exercise}.")
+            if answer.exercise in names and foreign.isdisjoint(re.findall(r"\w+", answer.source)):
+                answers.append(answer)
     return answers
 
 

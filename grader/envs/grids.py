@@ -44,3 +44,21 @@ class Corridor(TabularEnv):
     def __init__(self, limit: int | None = 100) -> None:
         P = np.stack([np.eye(3), np.eye(3, k=1)], axis=1)
         super().__init__(P, [-1, -1, 10], [1, 0, 0], [2], limit)
+
+
+class Gridworld(TabularEnv):
+    """Sutton and Barto's 5 x 5 grid (example 3.5). A state is row * 5 + column, and none is terminal.
+
+    Any action in state 1 leads to state 21 and pays 10; in state 3, to state 13 and pays 5.
+    Walking into a wall pays -1.
+    """
+
+    ACTIONS = Cliff.ACTIONS
+
+    def __init__(self, limit: int | None = 100) -> None:
+        P, rewards = np.zeros((2, 25, 4, 25))
+        for state, action in np.ndindex(25, 4):
+            target = neighbour(state, action, (5, 5))
+            target, reward = {1: (21, 10), 3: (13, 5)}.get(state, (target, -(target == state)))
+            P[state, action, target], rewards[state, action] = 1, reward
+        super().__init__(P, rewards, np.full(25, 1 / 25), limit=limit)

@@ -39,7 +39,7 @@ class TabularEnv(gym.Env[Any, Any]):
         self.R = (self.P * self.rewards).sum(axis=2)
         self.observation_space: gym.spaces.Discrete[Any] = gym.spaces.Discrete(self.P.shape[0])
         self.action_space: gym.spaces.Discrete[Any] = gym.spaces.Discrete(self.P.shape[1])
-        self._moves = _cumulative(self.P)
+        self._moves: dict[tuple[int, int], list[float]] = {}
         self._starts = _cumulative(self.start)
         self._state: int | None = None
         self._steps = 0
@@ -55,7 +55,9 @@ class TabularEnv(gym.Env[Any, Any]):
         if state is None:
             raise gym.error.ResetNeeded("env.step() was called before env.reset()")
         action = index(action, self.P.shape[1], "env.step(action)", "action")
-        self._state = bisect(self._moves[state][action], self.np_random.random())
+        if (moves := self._moves.get((state, action))) is None:
+            moves = self._moves[state, action] = _cumulative(self.P[state, action])
+        self._state = bisect(moves, self.np_random.random())
         self._steps += 1
         truncated = self.limit is not None and self._steps >= self.limit
         reward = self.rewards.item(state, action, self._state)
@@ -74,5 +76,5 @@ def index(value: Any, count: int, call: str, name: str) -> int:
 
 def _cumulative(chances: np.ndarray) -> Any:
     # Bisecting lists is many times quicker than Generator.choice. Dividing makes the last sum exactly 1.
-    sums = chances.cumsum(axis=-1)
-    return (sums / sums[..., -1:]).tolist()
+    sums = chances.cumsum()
+    return (sums / sums[-1]).tolist()

@@ -7,7 +7,7 @@ import os
 import signal
 import sys
 import threading
-from collections.abc import Generator, Sequence
+from collections.abc import Generator, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor, as_completed
 from concurrent.futures.process import BrokenProcessPool
 from dataclasses import dataclass
@@ -36,14 +36,13 @@ _assignments: dict[Path, Assignment] = {}  # a forked worker finds its assignmen
 def grade_all(assignment: Assignment, job: Job, submissions: Sequence[Submission], workers: int) -> Generator[Graded]:
     """Yields results as they finish. The death of a worker costs only the time to grade its notebook again."""
     _assignments[job.folder] = assignment
-    context = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
     waiting = {submission.student: submission for submission in submissions}
     suspects = False
     while waiting:
         # After a death, go one at a time until the notebook that causes it, if any does, is found.
         size = 1 if suspects else min(workers, len(waiting))
         turn = list(waiting.values())[: workers + 1 if suspects else None]
-        with ProcessPoolExecutor(size, context, _start) as pool:
+        with pool_of(size) as pool:
             try:
                 for future in as_completed([pool.submit(_grade, job, submission) for submission in turn]):
                     result, fingerprint = future.result()
@@ -55,10 +54,18 @@ def grade_all(assignment: Assignment, job: Job, submissions: Sequence[Submission
                     culprit = waiting.pop(next(iter(waiting)))
                     yield _error(assignment, culprit, "its grading process was killed"), ""
                 suspects = not suspects
-            except BaseException:
-                for worker in multiprocessing.active_children():
-                    worker.kill()
-                raise
+
+
+@contextlib.contextmanager
+def pool_of(size: int) -> Iterator[ProcessPoolExecutor]:
+    context = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
+    with ProcessPoolExecutor(size, context, _start) as pool:
+        try:
+            yield pool
+        except BaseException:
+            for worker in multiprocessing.active_children():
+                worker.kill()
+            raise
 
 
 def _start() -> None:
@@ -72,28 +79,32 @@ def _start() -> None:
 
 
 @cache
-def _sandbox(job: Job) -> Sandbox:
+def sandbox_for(job: Job) -> Sandbox:
     sandbox = Sandbox(job.secrets, job.confined)
     multiprocessing.util.Finalize(sandbox, sandbox.close, exitpriority=0)
     return sandbox
 
 
-def _grade(job: Job, submission: Submission) -> Graded:
+def assignment_for(job: Job) -> Assignment:
     if job.folder not in _assignments:
         _assignments[job.folder] = load(job.folder)
-    assignment = _assignments[job.folder]
+    return _assignments[job.folder]
+
+
+def _grade(job: Job, submission: Submission) -> Graded:
+    assignment = assignment_for(job)
     for _ in range(2):
         try:
             # Taken first: if a file changes meanwhile, the next run sees that it differs.
             fingerprint = submission.fingerprint()
-            return grade(assignment, submission, _sandbox(job)), fingerprint
+            return grade(assignment, submission, sandbox_for(job)), fingerprint
         except Unavailable:
             raise
         except Exception as error:
             cause = f"{type(error).__name__}: {error}"
             with contextlib.suppress(Exception):
-                _sandbox(job).close()
-            _sandbox.cache_clear()
+                sandbox_for(job).close()
+            sandbox_for.cache_clear()
     return _error(assignment, submission, cause), ""
 
 

@@ -15,14 +15,14 @@ def choose(submission: Submission, outline: Outline, course: Course, sandbox: Sa
     """The notebook to grade, and a note on any others. Raises Unreadable."""
     files = submission.notebooks
     if len(files) == 1:
-        return _read(files[0], outline, course, sandbox), ""
+        return read(files[0].read(), outline, course, sandbox), ""
     if len(files) > MAX_CANDIDATES:
         raise Unreadable(f"There are {len(files)} notebooks, and the limit is {MAX_CANDIDATES}. Hand in one.")
     worked: dict[object, tuple[File, Reading]] = {}
     blank, problems = [], []
     for file in files:
         try:
-            reading = _read(file, outline, course, sandbox)
+            reading = read(file.read(), outline, course, sandbox)
         except Unreadable as error:
             problems.append(f"{file.name}: {error}")
             continue
@@ -40,8 +40,7 @@ def choose(submission: Submission, outline: Outline, course: Course, sandbox: Sa
     return reading, "\n".join([note, *problems])
 
 
-def _read(file: File, outline: Outline, course: Course, sandbox: Sandbox) -> Reading:
-    data = file.read()
+def read(data: bytes, outline: Outline, course: Course, sandbox: Sandbox) -> Reading:
     with sandbox.guest() as guest:
         try:
             reading: Reading | Raised = guest.ask(Read(data, outline), Reading | Raised, limit=64 << 20)

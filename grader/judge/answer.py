@@ -11,7 +11,7 @@ import numpy as np
 from grader.course.declare import Function
 from grader.envs import TabularEnv
 from grader.sandbox import wire
-from grader.sandbox.props import Data, Env, Lookup, Policy, Prop, Rng
+from grader.sandbox.props import Data, Env, Prop, Rng
 from grader.sandbox.protocol import Call, Outcome, Raised
 
 
@@ -40,17 +40,17 @@ class Answer:
         bound = signature.bind(**filled).arguments
         if list(bound) != list(signature.parameters)[: len(bound)]:
             raise TypeError(f"give every argument of {self.name} up to the last that you give")
-        return Call(self.name, {name: _prop(value, seed) for name, value in bound.items()}, seed, **options)
+        return Call(self.name, {name: prop(value, seed) for name, value in bound.items()}, seed, **options)
 
     def _seed(self, label: bytes) -> int:
         return zlib.crc32(f"{self.course_seed} {self.name} ".encode() + label)
 
 
 def _summary(value: Any) -> Any:
-    return value.P if isinstance(value, TabularEnv) else value
+    return value.P if isinstance(value, TabularEnv) else None if isinstance(value, Prop) else value
 
 
-def _prop(value: Any, seed: int) -> Prop:
+def prop(value: Any, seed: int) -> Prop:
     if isinstance(value, TabularEnv):
         return Env.of(value, seed + 1)
-    return value if isinstance(value, Rng | Lookup | Policy) else Data(value)
+    return value if isinstance(value, Prop) else Data(value)

@@ -24,6 +24,9 @@ HINTS = {
     ),
     r"^ModuleNotFoundError": "That library is not installed for grading. The notebook lists the ones that are.",
     r"^NotImplementedError": "The stub's `raise NotImplementedError` is still there: finish the function.",
+    r"(?i)^OverflowError|contain NaN": (
+        "A number overflowed, or 0 was divided by 0. exp(x) overflows for x above about 709, and is 0 far below 0."
+    ),
     r"^SystemExit": "exit() ends the whole program. Use `return` to leave a function.",
     r"^PermissionError": (
         "The sandbox refused this. Graded code cannot use the network, signal processes, or touch files "

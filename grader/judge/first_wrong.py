@@ -1,6 +1,7 @@
 """Finds the first update that a learner got wrong, and puts it into words."""
 
 from collections.abc import Iterator
+from itertools import takewhile
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -24,7 +25,7 @@ def first_wrong_update(run: "Replay", version: Function, played: Playback) -> st
         return next((t for t in reversed(range(sighting[0])) if visits[t] == sighting[1]), None)
 
     def when(sighting: Sighting) -> float:
-        return sighting[0] - 0.5 if (t := last_update(sighting)) is None else t
+        return sighting[0] - 0.5 if run.updates == "table" or (t := last_update(sighting)) is None else t
 
     firsts: dict[tuple[int, ...], Sighting] = {}
     for sighting in _sightings(run, played):
@@ -32,10 +33,15 @@ def first_wrong_update(run: "Replay", version: Function, played: Playback) -> st
     if not firsts:
         return "the values given to the policy are not those that its steps lead to."
     _, entry, theirs, ours = sighting = min(firsts.values(), key=when)
-    letter = "Q" if run.control else "V"
+    letter = "Q" if len(run.shape) > 1 else "V"
     name = f"{letter}{list(entry)}"
+    values = f"{name} should be {show(ours)}; yours is {show(theirs)}."
+    if run.updates == "table" and sighting[0]:
+        return f"after {run.experience.describe(sighting[0] - 1)}, {values}"
     if (t := last_update(sighting)) is None:
         return f"no step has updated {name} yet, so it should still be {show(ours)}; yours is {show(theirs)}."
+    if run.updates == "episode":
+        return _episode(run, version, t, entry, values)
     step, before = steps[t], np.asarray(run.play(version, False, t).table)
     following = ""
     # Only a version that asks for the next action, even when the episode is over, uses it.
@@ -48,10 +54,23 @@ def first_wrong_update(run: "Replay", version: Function, played: Playback) -> st
             f" The target is {show(round(targets[0], 6))}; you moved as if it were {show(round(targets[1], 6))}."
         )
     return (
-        f"after {run.experience.describe(t)}, {name} should be {show(ours)}; yours is {show(theirs)}. "
+        f"after {run.experience.describe(t)}, {values} "
         f"The update should start from {name} = {show(before[entry])}"
         + ("." if step.terminated else f" and {letter}[{step.successor}] = {show(before[step.successor])}.")
         + following
+    )
+
+
+def _episode(run: "Replay", version: Function, t: int, entry: tuple[int, ...], values: str) -> str:
+    steps = run.experience.steps
+    start = next(first for first in range(t, -1, -1) if steps[first].first)
+    episode = [steps[start], *takewhile(lambda step: not step.first, steps[start + 1 :])]
+    actions = f", actions {show([step.action for step in episode])}" * (len(entry) > 1)
+    return (
+        f"episode {sum(step.first for step in steps[: start + 1])} had states {show([step.state for step in episode])}"
+        f"{actions} and rewards {show([step.reward for step in episode])}, and was "
+        f"{'terminated' if episode[-1].terminated else 'truncated'} in state {episode[-1].successor}. "
+        f"From {show(np.asarray(run.play(version, False, start).table)[entry])} before it, {values}"
     )
 
 

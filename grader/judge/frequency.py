@@ -1,20 +1,17 @@
 """Checks a random choice by how often it picks each action, so that any source of randomness will do."""
 
 import math
-from collections.abc import Callable, Sequence
-from functools import lru_cache
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from grader.course.declare import Finding, Function
+from grader.course.declare import Finding
 from grader.judge.answer import Answer
 from grader.judge.values import against, changed
 from grader.judge.words import kind_of, settings, show
-from grader.sandbox import wire
-from grader.sandbox.calls import perform
-from grader.sandbox.protocol import Call, Outcome, Returned
+from grader.sandbox.protocol import Returned
 
 # The most that one call of `frequencies` can fail a right answer. A thousand calls stay under one in a million.
 RISK = 1e-9
@@ -25,10 +22,12 @@ def frequencies(
     answer: Answer,
     *,
     chances: ArrayLike,
-    tied: Sequence[int] = (),
+    tied: Iterable[int] = (),
     floor: float = 0,
     draws: int = 1000,
     then: Sequence[Sequence[Any]] = (),
+    classify: Callable[[Any], int | str] | None = None,
+    labels: Sequence[str] = (),
     **args: Any,
 ) -> Finding:
     """The answer must return action a with probability chances[a], independently at each of `draws` calls.
@@ -38,20 +37,32 @@ def frequencies(
 
     With `then`, the answer makes a function. Two are made, and each is called with each of these
     argument lists. The k-th call follows chances[k], which start over when they run out.
+
+    With `classify`, the result is something other than an action. That function gives the number of
+    its outcome, for which `labels` has words, or else text that completes "should ...".
     """
     table = np.atleast_2d(np.asarray(chances, dtype=float))
+    tied = [int(action) for action in tied]
     call = answer.call(args, repeat=2 if then else draws, then=[list(more) for more in then])
     rows = np.arange(2 * len(then) or draws) // (2 if then else 1) % len(table)
-    test = _Test(table, rows, list(tied), floor, call.then)
-    return against(answer, call, f"{answer.name}({settings(args)})", test.difference, _sample(answer.reference))
+    test = _Test(table, rows, list(tied), floor, call.then, classify, labels)
+    return against(answer, call, f"{answer.name}({settings(args)})", test.difference, EXACT)
 
 
 class _Test:
     def __init__(
-        self, table: np.ndarray, rows: np.ndarray, tied: list[int], floor: float, then: list[list[Any]]
+        self,
+        table: np.ndarray,
+        rows: np.ndarray,
+        tied: list[int],
+        floor: float,
+        then: list[list[Any]],
+        classify: Callable[[Any], int | str] | None,
+        labels: Sequence[str],
     ) -> None:
         self.table, self.rows, self.tied, self.floor, self.then = table, rows, tied, floor, then
         self.actions = table.shape[1]
+        self.classify, self.labels = classify or self._action, labels
         self.groups = [[action] for action in range(self.actions) if action not in tied] + [tied] * bool(tied)
         self.member = np.array([[action in group for group in self.groups] for action in range(self.actions)])
         # The risk is shared among two tails for each group in each row, one for each tie, and two for repeats.
@@ -61,15 +72,16 @@ class _Test:
         """Compares with the exact chances or, for a known mistake, with a sample of what it picks."""
         if not isinstance(theirs.value, list) or len(theirs.value) != len(self.rows):
             return "gave no result."
-        odd = [action for action in theirs.value if not self._is_action(action)]
-        if ours is not EXACT and (our_odd := [action for action in ours.value if not self._is_action(action)]):
-            return None if odd and {*map(show, odd)} <= {*map(show, our_odd)} else "returns actions."
+        own, others = ([*map(self.classify, outcome.value or ())] for outcome in (theirs, ours))
+        odd, our_odd = ([item for item in items if isinstance(item, str)] for items in (own, others))
+        if our_odd:
+            return None if {*odd} & {*our_odd} else "gives another sort of result."
         if odd:
-            return f"should return an action, an int from 0 to {self.actions - 1}; yours returns {kind_of(odd[0])}."
-        picks = np.array(theirs.value, dtype=int)
+            return f"should {odd[0]}."
+        picks = np.array(own, dtype=int)
         if ours is EXACT:
             return self._wrong_count(picks) or self._wrong_tie(picks) or self._pattern(picks) or changed(theirs, ours)
-        return changed(theirs, ours) if self._alike(picks, np.array(ours.value, dtype=int)) else "picks at other rates."
+        return changed(theirs, ours) if self._alike(picks, np.array(others, dtype=int)) else "picks at other rates."
 
     def _alike(self, picks: np.ndarray, others: np.ndarray) -> bool:
         """A G-test of two samples. It only chooses a hint, and never decides whether an answer is right."""
@@ -80,10 +92,12 @@ class _Test:
         # Laurent and Massart's bound: chi-squared passes this with probability under exp(-16).
         return bool(g <= freedom + 8 * math.sqrt(freedom) + 32)
 
-    def _is_action(self, value: Any) -> bool:
+    def _action(self, value: Any) -> int | str:
         if isinstance(value, np.ndarray) and not value.ndim:
             value = value.item()
-        return isinstance(value, int) and 0 <= value < self.actions
+        if isinstance(value, int) and 0 <= value < self.actions:
+            return value
+        return f"return an action, an int from 0 to {self.actions - 1}; yours returns {kind_of(value)}"
 
     def _counts(self, picks: np.ndarray) -> np.ndarray:
         """How often each group was picked in each row."""
@@ -102,11 +116,12 @@ class _Test:
         opening = (
             f"makes a function, and call {row} gives it {show(tuple(self.then[row]))}. {when} it " if self.then else ""
         )
+        label = self.labels[group] if self.labels else f"pick action {' or '.join(map(str, self.groups[group]))}"
         fixed = len(set(picks.tolist())) == 1 and bool(chances.max() < 0.99)
         return (
-            f"{opening}should pick action {' or '.join(map(str, self.groups[group]))} {chances[at]:.1%} of the time; "
-            f"yours picked it {counts[at]} times in {sizes[row]} ({counts[at] / sizes[row]:.1%})."
-            + " It picked the same at every call: either nothing is random, or a generator is seeded each time."
+            f"{opening}should {label} {chances[at]:.1%} of the time; "
+            f"yours did so {counts[at]} times in {sizes[row]} ({counts[at] / sizes[row]:.1%})."
+            + " It did the same at every call: either nothing is random, or a generator is seeded each time."
             * fixed
         )
 
@@ -141,13 +156,3 @@ def _surprise(count: Any, draws: Any, chance: Any) -> float:
     seen = count / draws
     terms = ((seen, chance), (1 - seen, 1 - chance))
     return -float(draws) * math.fsum(part * math.log(part / max(whole, 1e-300)) for part, whole in terms if part > 0)
-
-
-def _sample(reference: Function) -> Callable[[Function, Call], Outcome]:
-    return lambda version, call: EXACT if version is reference else _remembered(version, wire.encode(call))
-
-
-@lru_cache(maxsize=2048)
-def _remembered(version: Function, call: bytes) -> Outcome:
-    """Every student gets the same calls, so a known mistake is sampled once for the class."""
-    return perform(version, wire.decode(call, Call))

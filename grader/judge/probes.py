@@ -30,3 +30,11 @@ def one_step_mdp(rng: np.random.Generator, actions: int = 3) -> TabularEnv:
     P[:2, :, 2:4] = 0.5
     P[2:, :, 4] = 1
     return TabularEnv(P, rng.choice([-3, -2, -1, 1, 2, 3], P.shape), [0.5, 0.5, 0, 0, 0], [4], limit=1)
+
+
+def chain_mdp(rng: np.random.Generator, states: int = 5, actions: int = 2) -> TabularEnv:
+    """Every step leads on to a later state, the last of which is terminal, so no episode revisits any."""
+    P = np.triu(rng.uniform(1, 2, (actions, states + 1, states + 1)) + 6 * np.eye(states + 1, k=1), 1).swapaxes(0, 1)
+    P[states, :, states] = 1
+    rewards = rng.choice([-4, -3, -2, -1, 1, 2, 3, 5], P.shape)
+    return TabularEnv(P / P.sum(axis=2, keepdims=True), rewards, [0.7, 0.3] + [0] * (states - 1), [states], 200)

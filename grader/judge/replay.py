@@ -1,30 +1,38 @@
 """Judges a learner on its own experience: what should it have learned from the steps that it took?"""
 
-import inspect
+from bisect import bisect_left
 from collections.abc import Callable
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
 from grader.course.declare import Function
 from grader.envs import TabularEnv
-from grader.judge.answer import Answer
+from grader.judge.answer import Answer, prop
 from grader.judge.experience import relive
 from grader.judge.first_wrong import first_wrong_update
-from grader.judge.playback import Playback
-from grader.judge.values import TOLERANCE, differs
+from grader.judge.playback import Playback, Question
+from grader.judge.values import differs
 from grader.judge.words import as_array, kind_of, settings, show
 from grader.sandbox import wire
 from grader.sandbox.host import Stopped
-from grader.sandbox.props import Env, Log, Lookup, Policy
+from grader.sandbox.props import Env, Log, Policy
 from grader.sandbox.protocol import Raised, Returned
 
+Updates = Literal["step", "episode", "table"]
 
-def replay(answer: Answer, env: TabularEnv, **args: Any) -> "Replay":
-    """Runs `answer(env, policy, episodes, ...)` with a random policy. Checks that ask alike share one run."""
+
+def replay(
+    answer: Answer, env: TabularEnv, *, control: bool = True, updates: Updates = "step", **args: Any
+) -> "Replay":
+    """Runs `answer(env, policy, episodes, ...)` with a random policy. Checks that ask alike share one run.
+
+    A `control` learner calls policy(state, q), and any other policy(state). `updates` picks the words
+    for a wrong value: the learner updates one entry each step, some each episode, or any at any step.
+    """
     key = wire.encode((Env.of(env, 0), args))
     if key not in answer.memo:
-        answer.memo[key] = Replay(answer, env, args)
+        answer.memo[key] = Replay(answer, env, args, control, updates)
     run: Replay = answer.memo[key]
     return run
 
@@ -32,17 +40,15 @@ def replay(answer: Answer, env: TabularEnv, **args: Any) -> "Replay":
 class Replay:
     """Its findings, `loop`, `policy` and `values`, are kept apart so that one fault fails only one of them."""
 
-    def __init__(self, answer: Answer, env: TabularEnv, args: dict[str, Any]) -> None:
-        self.answer, self.env, self.args = answer, env, args
-        self.control = "q0" in inspect.signature(answer.reference).parameters
+    def __init__(self, answer: Answer, env: TabularEnv, args: dict[str, Any], control: bool, updates: Updates) -> None:
+        self.answer, self.env, self.args, self.control, self.updates = answer, env, args, control, updates
         states, actions, _ = env.P.shape
-        policy = Policy(states, actions, int(answer.rng("policy").integers(1 << 32)), self.control)
-        call = answer.call({"env": env, "policy": policy, **args})
-        outcome = answer.perform(call)
-        spec = call.args["env"]
-        assert isinstance(spec, Env)
+        # The seeds do not depend on `episodes`, so a shorter run is the start of a longer one.
+        seeds = answer.rng(str(env.P.shape)).integers(1 << 32, size=2).tolist()
+        spec, policy = Env.of(env, seeds[0]), Policy(states, actions, seeds[1], control)
+        outcome = answer.perform(answer.call({"env": spec, "policy": policy, **args}))
         self.experience = relive(outcome.log, spec, policy)
-        self.shape = (states, actions) if self.control else (states,)
+        self.shape = np.shape(self.play(answer.reference, False, 0).table)
         self.graded = [state for state in range(states) if state not in env.terminal]
         self._played: dict[tuple[Function, bool], tuple[str | None, Playback]] = {}
         self._asks_twice = any(len({c.state for c in gap}) < len(gap) for gap in self.experience.choices)
@@ -73,7 +79,7 @@ class Replay:
         return self._find(version, self._values)
 
     def play(self, version: Function, in_order: bool, upto: int | None) -> Playback:
-        args = {name: arg.build(Log()) if isinstance(arg, Lookup) else arg for name, arg in self.args.items()}
+        args = {name: prop(arg, 0).build(Log()) for name, arg in self.args.items()}
         with np.errstate(all="ignore"):
             return Playback(self.experience, self.env, in_order, upto).play(version, args)
 
@@ -117,13 +123,17 @@ class Replay:
             )
         return None
 
-    def _stale(self, played: Playback) -> Any:
-        for question in played.questions:
-            if question.choice and question.q and question.state not in self.env.terminal:
-                pairs = zip(question.choice.q or (), question.q)
-                if not all(abs(theirs - ours) <= TOLERANCE * (1 + abs(ours)) for theirs, ours in pairs):
-                    return question
-        return None
+    def _stale(self, played: Playback) -> Question | None:
+        """The first call of the policy at which the learner showed it other values than the version does."""
+        shown = [
+            (question, question.choice.q)
+            for question in played.questions
+            if question.choice and question.q and question.state not in self.env.terminal
+        ]
+        if not shown:
+            return None
+        wrong = differs([theirs for _, theirs in shown], [question.q for question, _ in shown]).any(axis=1)
+        return shown[wrong.argmax()][0] if wrong.any() else None
 
     def _not_chosen(self, t: int) -> str:
         step, asked = self.experience.steps[t], self.experience.choices[t]
@@ -149,4 +159,23 @@ class Replay:
             return None
         if briefly or version not in self.answer.right_forms:
             return "The values differ."
-        return f"With {settings(self.args)}: {first_wrong_update(self, version, played)}"
+        run = self._shortest(version)
+        played = run.play(version, False, len(run.experience.steps))
+        return f"With {settings(run.args)}: {first_wrong_update(run, version, played)}"
+
+    def _shortest(self, version: Function) -> "Replay":
+        """A run whose last episode is the first to go wrong. A control learner has shown the policy as much."""
+        if (self.control and self.updates != "episode") or self.table is None:
+            return self
+
+        def shorter(episodes: int) -> Replay:
+            args = {**self.args, "episodes": episodes}
+            return replay(self.answer, self.env, control=self.control, updates=self.updates, **args)
+
+        def goes_wrong(episodes: int) -> bool:
+            run = shorter(episodes)
+            if run.failure or run.table is None:
+                return False
+            return bool(run._values(version, None, run.play(version, False, len(run.experience.steps)), briefly=True))
+
+        return shorter(1 + bisect_left(range(1, self.args["episodes"]), True, key=goes_wrong))

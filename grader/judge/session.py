@@ -1,7 +1,7 @@
 """Grades the exercises of one notebook, each in a guest of its own."""
 
 import contextlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import partial
 
 from msgspec.structs import replace
@@ -10,15 +10,13 @@ from grader.course.assignment import Assignment, blaming
 from grader.course.exercise import Exercise
 from grader.intake.records import Lost, Program, Reading
 from grader.judge import crashes
+from grader.judge.lending import Lender
 from grader.judge.verdict import judge
 from grader.results import ExerciseResult
-from grader.sandbox import wire
 from grader.sandbox.host import Guest, Sandbox, Stopped
-from grader.sandbox.props import Data, Log, Rng
-from grader.sandbox.protocol import Borrow, Call, Execute, Outcome, Raised, Returned, Settle
+from grader.sandbox.protocol import Call, Execute, Outcome, Raised, Returned, Settle
 
 MAX_FATAL_STATEMENTS = 8
-MAX_BORROWS = 30_000
 
 
 class Session:
@@ -26,16 +24,17 @@ class Session:
         self.assignment, self.reading, self.sandbox = assignment, reading, sandbox
         self.fatal: set[int] = set()  # top-level statements that ended a guest
         self.failed: dict[int, str] = {}  # those, and the ones that raised: what happened
-        self.borrows = 0
 
     def grade(self) -> dict[str, ExerciseResult]:
         exercises = self.assignment.exercises
-        results = {name: self._grade(exercise, []) for name, exercise in exercises.items() if exercise.points}
+        results = {name: self.grade_one(exercise) for name, exercise in exercises.items() if exercise.points}
         wrong = [name for name in exercises if name not in results or results[name].status != "passed"]
         for name in filter(results.__contains__, wrong):
             # A mistake in a function that this one calls has been paid for there.
             helpers = [h for h in wrong if exercises[h].lent and self._needs(name, h) and not self._needs(h, name)]
-            if helpers and ((again := self._grade(exercises[name], helpers)).score or 0) > (results[name].score or 0):
+            if helpers and ((again := self.grade_one(exercises[name], helpers)).score or 0) > (
+                results[name].score or 0
+            ):
                 note = f"Marked with a correct {' and '.join(helpers)} in place of yours, so that a mistake there"
                 results[name] = replace(again, message=f"{again.message}\n\n{note} is not charged twice.")
         return results
@@ -53,7 +52,7 @@ class Session:
             lost |= {name: Lost(f"`{name}` was not defined. {report}", statement.source) for name in statement.binds}
         return lost
 
-    def _grade(self, exercise: Exercise, borrowed: list[str]) -> ExerciseResult:
+    def grade_one(self, exercise: Exercise, borrowed: Sequence[str] = ()) -> ExerciseResult:
         name, lost = exercise.name, self.reading.lost.get(exercise.name)
         nothing = ExerciseResult(name, "failed", "", 0, exercise.points)
         if not (program := self.reading.programs.get(name)):
@@ -69,7 +68,8 @@ class Session:
         try:
             with self._loaded(program, borrowed) as guest, blaming(self.assignment.folder):
                 explain = partial(crashes.explain, code=code, lost=self._lost())
-                result = judge(exercise, self.assignment.seed, partial(self._call, guest, borrowed), explain)
+                lender = Lender(guest, {helper: self.assignment.exercises[helper] for helper in borrowed})
+                result = judge(exercise, self.assignment.seed, partial(self._call, guest, lender), explain)
         except Stopped as stop:
             message = f"Your code {str(stop).rstrip('. ')}."
             result = replace(nothing, message=message, attention="the sandbox stopped it")
@@ -86,12 +86,12 @@ class Session:
         return replace(result, code=code)
 
     @contextlib.contextmanager
-    def _loaded(self, program: Program, borrowed: list[str]) -> Iterator[Guest]:
+    def _loaded(self, program: Program, borrowed: Sequence[str]) -> Iterator[Guest]:
         """A guest that has run the program. A statement that ends it is left out, and a new guest starts."""
         while len(self.fatal.intersection(program.statements)) < MAX_FATAL_STATEMENTS:
             with self.sandbox.guest() as guest:
                 if self._load(guest, [number for number in program.statements if number not in self.fatal]):
-                    guest.ask(Settle(program.uses, borrowed))
+                    guest.ask(Settle(program.uses, list(borrowed)))
                     yield guest
                     return
         raise Stopped(f"depends on {MAX_FATAL_STATEMENTS} top-level statements that each hang or crash")
@@ -124,23 +124,8 @@ class Session:
             waiting = again
         return True
 
-    def _call(self, guest: Guest, borrowed: list[str], call: Call) -> Outcome:
-        self.borrows = 0
-        outcome: Outcome = guest.ask(call, lend=partial(self._lend, borrowed))
+    def _call(self, guest: Guest, lender: Lender, call: Call) -> Outcome:
+        outcome: Outcome = guest.ask(call, lend=lender.lend)
         if isinstance(outcome, Raised) and (limit := crashes.limit_behind(outcome)):
             raise Stopped(self.sandbox.limits.told(limit))
         return outcome
-
-    def _lend(self, borrowed: list[str], request: Borrow) -> Outcome:
-        self.borrows += 1
-        if request.name not in borrowed or self.borrows > MAX_BORROWS:
-            raise Stopped("called another exercise's function without end")
-        try:
-            props = [*request.args, *request.kwargs.values()]
-            if len(wire.encode(props)) > 1 << 16 or not all(isinstance(prop, Data | Rng) for prop in props):
-                raise ValueError
-            args = [prop.build(Log()) for prop in request.args]
-            kwargs = {key: prop.build(Log()) for key, prop in request.kwargs.items()}
-            return Returned(wire.plain(self.assignment.exercises[request.name].reference(*args, **kwargs)))
-        except Exception:  # its text could quote the reference
-            return Raised("ValueError", "")

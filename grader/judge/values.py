@@ -1,6 +1,7 @@
 """Checks a function whose result is settled by its arguments."""
 
 from collections.abc import Callable
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -8,7 +9,10 @@ import numpy as np
 from grader.course.declare import Finding, Function
 from grader.judge.answer import Answer
 from grader.judge.words import as_array, kind_of, settings, show
+from grader.sandbox import wire
 from grader.sandbox.calls import perform
+from grader.sandbox.host import Stopped
+from grader.sandbox.props import Ask
 from grader.sandbox.protocol import Call, Outcome, Raised, Returned
 
 # Room for float32, and for sums taken in another order.
@@ -16,29 +20,24 @@ TOLERANCE = 1e-4
 
 
 def differs(theirs: Any, ours: Any, tolerance: float = TOLERANCE) -> Any:
-    return ~np.isclose(theirs, ours, rtol=tolerance, atol=tolerance, equal_nan=True)
+    with np.errstate(all="ignore"):
+        return ~np.isclose(theirs, ours, rtol=tolerance, atol=tolerance, equal_nan=True)
 
 
-def compare(answer: Answer, *, ties: Any = None, tolerance: float = TOLERANCE, **args: Any) -> Finding:
-    """The answer must return what the reference does, and leave its arguments as they were.
+def compare(
+    answer: Answer, *, ties: Any = None, tolerance: float = TOLERANCE, in_place: bool = False, **args: Any
+) -> Finding:
+    """The answer must return what the reference does, and leave its arguments alone unless `in_place`.
 
-    With `ties`, the result is actions: ties[..., a] is the value of action a, and any action of the
-    same value as the reference's will do.
+    With `ties`, the ints in the result are actions: ties[..., a] is the value of action a, and any
+    action of the same value as the reference's will do.
     """
-    call = answer.call(args)
 
     def difference(theirs: Returned, ours: Returned) -> str | None:
-        if fault := changed(theirs, ours):
-            return fault
-        if isinstance(ours.value, tuple):
-            if not isinstance(theirs.value, list | tuple) or len(theirs.value) != len(ours.value):
-                return f"should return {len(ours.value)} values; yours returns {kind_of(theirs.value)}."
-            parts = enumerate(zip(theirs.value, ours.value), 1)
-            faults = ((number, _difference(*pair, None, tolerance)) for number, pair in parts)
-            return next((f"(value {number} of the result) {fault}" for number, fault in faults if fault), None)
-        return _difference(theirs.value, ours.value, ties, tolerance)
+        fault = _results(theirs.value, ours.value, ties, tolerance) or _views(theirs, ours)
+        return fault or (None if in_place else changed(theirs, ours))
 
-    return against(answer, call, f"{answer.name}({settings(args)})", difference)
+    return against(answer, answer.call(args), f"{answer.name}({settings(args)})", difference)
 
 
 def against(
@@ -46,17 +45,21 @@ def against(
     call: Call,
     title: str,
     difference: Callable[[Returned, Returned], str | None],
-    run: Callable[[Function, Call], Outcome] = perform,
+    expected: Returned | None = None,
 ) -> Finding:
-    """Makes the call on the answer now, and on each version when asked. Failing alike counts as agreeing."""
-    theirs = answer.perform(call)
+    """Makes the call on the answer now, and on each version when asked. Failing alike counts as agreeing.
+
+    `expected` stands for the reference's result where that needs no call.
+    """
+    theirs, request = answer.perform(call), wire.encode(call)
 
     def finding(version: Function) -> str | None:
-        with np.errstate(all="ignore"):
-            ours = run(version, call)
+        ours = expected if expected and version is answer.reference else _performed(version, request)
         if isinstance(ours, Raised) and version is answer.reference:
             raise ValueError(f"the reference fails on {title}: {ours.kind}: {ours.text}")
         if isinstance(theirs, Raised):
+            if theirs.kind == "Overrun":
+                raise Stopped(f"never stops: it passed the limit of {len(theirs.log):,} calls")
             return None if isinstance(ours, Raised) and ours.kind == theirs.kind else answer.explain(theirs)
         fault = "does not fail." if isinstance(ours, Raised) else difference(theirs, ours)
         return fault and f"{title} {fault}"
@@ -70,24 +73,57 @@ def changed(theirs: Returned, ours: Returned) -> str | None:
     return None
 
 
+@lru_cache(maxsize=4096)
+def _performed(version: Function, call: bytes) -> Outcome:
+    """Every student gets the same calls, so each version makes them once for the class."""
+    with np.errstate(all="ignore"):
+        return perform(version, wire.decode(call, Call))
+
+
+def _results(theirs: Any, ours: Any, ties: Any, tolerance: float) -> str | None:
+    if not isinstance(ours, tuple):
+        return _difference(theirs, ours, ties, tolerance)
+    if not (isinstance(theirs, list | tuple) or np.ndim(as_array(theirs))) or len(theirs) != len(ours):  # type: ignore[arg-type]
+        return f"should return {len(ours)} values; yours returns {kind_of(theirs)}."
+    for number, pair in enumerate(zip(theirs, ours), 1):
+        if fault := _difference(*pair, ties, tolerance):
+            return f"returns {len(ours)} values. For value {number}, it {fault}"
+    return None
+
+
 def _difference(their_value: Any, our_value: Any, ties: Any, tolerance: float) -> str | None:
     theirs, ours = as_array(their_value), as_array(our_value)
     if ours is None:
         return None if theirs is None and show(their_value) == show(our_value) else "should not return numbers."
     if theirs is None or theirs.shape != ours.shape:
         wanted = f"an array of shape {ours.shape}" if ours.ndim else f"the number {show(our_value)}"
+        if ours.ndim == 1 and ours.size <= 12 and theirs is not None and theirs.ndim == 1:
+            return f"should return {ours.size} items, {show(ours)}; yours returns {theirs.size}, {show(theirs)}."
         return f"should return {wanted}; yours returns {kind_of(their_value)}."
     wrong = differs(theirs, ours, tolerance)
-    if (
-        ties is not None
-        and ours.shape == np.shape(ties)[:-1]
-        and np.isin([theirs, ours], range(np.shape(ties)[-1])).all()
-    ):
-        worth = np.take_along_axis(np.asarray(ties), np.stack([theirs, ours], axis=-1).astype(int), axis=-1)
-        wrong = differs(worth[..., 0], worth[..., 1], 1e-9)
+    if ties is not None and np.asarray(our_value).dtype.kind == "i" and ours.shape == np.shape(ties)[:-1]:
+        pairs = np.stack([theirs, ours], axis=-1)
+        if np.isin(pairs, range(np.shape(ties)[-1])).all():
+            worth = np.take_along_axis(np.asarray(ties), pairs.astype(int), axis=-1)
+            wrong = differs(worth[..., 0], worth[..., 1], 1e-6)
     if not wrong.any():
         return None
     if ours.size <= 8:
         return f"should return {show(ours)}; yours returns {show(theirs)}."
     at = tuple(np.argwhere(wrong)[0].tolist())
     return f"should have {show(ours[at])} at {list(at)}; yours has {show(theirs[at])}."
+
+
+def _views(theirs: Returned, ours: Returned) -> str | None:
+    """What a Script was shown: the estimates, then the counts."""
+    shown = {event.state: event.q or [] for event in theirs.log if isinstance(event, Ask)}
+    for event in ours.log:
+        if isinstance(event, Ask) and event.q:
+            own, half = shown.get(event.state, []), len(event.q) // 2
+            if len(own) != len(event.q) or differs(own, event.q).any():
+                return (
+                    f"should, after {event.state} pulls, show the policy q={show(event.q[:half])} and "
+                    f"counts={show(event.q[half:])}; yours "
+                    + (f"shows {show(own[:half])} and {show(own[half:])}." if own else "does not ask it then.")
+                )
+    return None

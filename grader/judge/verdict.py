@@ -41,6 +41,12 @@ def judge(
         losses.append((tuple(name for name in unexplained if faults[name] == reason and not backs[name]), reason))
     if not losses:
         losses = [((backs[name] or name,), faults[name]) for name in unexplained[:1]]
+    if len(unexplained) == 1:
+        advice = next(check.advice for check in exercise.checks if check.name == unexplained[0])
+        losses = [
+            (names, f"{words}\n{advice}".strip() if words == faults[unexplained[0]] else words)
+            for names, words in losses
+        ]
     return _result(exercise, losses, mistakes)
 
 

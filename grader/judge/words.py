@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from grader.envs import TabularEnv
-from grader.sandbox.props import Lookup
+from grader.sandbox.props import Lookup, Script, Stream
 
 
 def show(value: Any, depth: int = 0) -> str:
@@ -14,8 +14,14 @@ def show(value: Any, depth: int = 0) -> str:
         return f"<an array of shape {value.shape}>"
     if isinstance(value, np.ndarray | np.generic):
         value = value.tolist()
-    if isinstance(value, Lookup):
-        return f"<a function that gives {show(value.values[:6])[1:-1]}, ... for 0, 1, 2, ...>"
+    if isinstance(value, Lookup) and not isinstance(value.values[0], list):
+        return f"<a function that gives {show((value.values * 3)[:5])[1:-1]}, ... for 0, 1, 2, ...>"
+    if isinstance(value, Script):
+        return f"<a function that picks {show(value.actions)[1:-1]}>"
+    if isinstance(value, Stream) and isinstance(value.values[0][0], float):
+        return f"<a function that gives, for each argument in turn, {show([row[:5] for row in value.values])}>"
+    if isinstance(value, Lookup | Stream):
+        return "<a function>"
     if isinstance(value, list | tuple):
         items = [show(item, depth + 1) for item in value[: 12 if depth < 3 else 0]]
         text = ", ".join(items + ["..."] * (len(items) < len(value)))[:400]

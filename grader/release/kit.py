@@ -15,6 +15,17 @@ def student_notebook(master: Master) -> tuple[str, str]:
     return f"{master.path.parent.name}.ipynb", exported(notebook(master))
 
 
+def published(master: Master) -> Path:
+    """Where the course keeps its copy of the student notebook."""
+    name = master.path.parent.name
+    return master.path.parents[2] / "assignments" / name / f"{name}.ipynb"
+
+
+def publish(master: Master) -> None:
+    published(master).parent.mkdir(parents=True, exist_ok=True)
+    published(master).write_bytes(student_notebook(master)[1].encode())
+
+
 def release(master: Master, out: Path, overwrite: bool = False) -> None:
     name, text = student_notebook(master)
     files = {name: text, "requirements.txt": REQUIREMENTS, "grader/__init__.py": ""}

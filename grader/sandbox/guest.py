@@ -5,7 +5,7 @@ import marshal
 import os
 import sys
 import types
-from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -13,8 +13,8 @@ import numpy as np
 from grader.intake.reader import read
 from grader.sandbox import kernel, wire
 from grader.sandbox.calls import perform, raised
-from grader.sandbox.props import Data, Prop, Rng
-from grader.sandbox.protocol import Borrow, Call, Execute, Outcome, Raised, Read, Request, Returned, Settle
+from grader.sandbox.props import Data, Rng
+from grader.sandbox.protocol import Borrow, Call, Execute, Handle, Outcome, Raised, Read, Request, Returned, Settle, Use
 
 
 class Guest:
@@ -49,7 +49,7 @@ class Guest:
                 self.history.append(dict(self.names))
             case Settle():
                 self.undo_reuse(request.uses)
-                self.names.update({name: self.borrowed(name) for name in request.borrowed})
+                self.names.update({name: partial(self.borrow, name) for name in request.borrowed})
             case Call():
                 if request.name not in self.names:
                     raise NameError(f"name {request.name!r} is not defined")
@@ -65,20 +65,32 @@ class Guest:
                     self.names[name] = names[name]
                     break
 
-    def borrowed(self, name: str) -> Callable[..., Any]:
-        def prop(value: Any) -> Prop:
-            is_rng = isinstance(value, np.random.Generator)
-            return Rng(int(value.integers(1 << 62))) if is_rng else Data(wire.plain(value))
+    def borrow(self, name: str, /, *args: Any, **kwargs: Any) -> Any:
+        """Has the judge make the call."""
+        held: list[Any] = []
 
-        def stand_in(*args: Any, **kwargs: Any) -> Any:
-            request = Borrow(name, [prop(arg) for arg in args], {key: prop(arg) for key, arg in kwargs.items()})
-            wire.send(self.replies, wire.encode(request))
-            reply = wire.decode(wire.receive(self.requests), Outcome)
-            if isinstance(reply, Raised):
-                raise ValueError(f"{name} cannot take these arguments")
-            return reply.value
+        def sendable(value: Any) -> Data | Rng | Handle:
+            if isinstance(value, np.random.Generator):
+                return Rng(int(value.integers(1 << 62)))
+            if callable(value) or hasattr(value, "step"):
+                held.append(value)
+                return Handle(len(held) - 1)
+            return Data(wire.plain(value))
 
-        return stand_in
+        message: object = Borrow(name, [*map(sendable, args)], {key: sendable(arg) for key, arg in kwargs.items()})
+        failure: BaseException = ValueError(f"{name} cannot take these arguments")
+        while True:
+            wire.send(self.replies, wire.encode(message))
+            match wire.decode(wire.receive(self.requests), Outcome | Use):
+                case Returned(value):
+                    return value
+                case Raised():
+                    raise failure
+                case Use(handle, method, arguments):
+                    try:
+                        message = Returned(wire.plain(getattr(held[handle], method)(*arguments)))
+                    except BaseException as error:
+                        failure, message = error, Raised("", "")
 
 
 def main() -> None:

@@ -4,7 +4,8 @@ The environment and the policy log what is asked of them, and only that. The jud
 its own copies to learn what happened, so a guest cannot invent a transition or a choice.
 """
 
-import copy
+import operator
+from collections import Counter
 from collections.abc import Callable, Mapping
 from typing import Any
 
@@ -47,7 +48,7 @@ class Data(Struct, tag=True):
     value: Any
 
     def build(self, log: Log) -> Any:
-        return self.value.copy() if isinstance(self.value, np.ndarray) else copy.deepcopy(self.value)
+        return _fresh(self.value)
 
 
 class Rng(Struct, tag=True):
@@ -58,15 +59,62 @@ class Rng(Struct, tag=True):
 
 
 class Lookup(Struct, tag=True):
-    """A function of a count, such as a schedule: f(k) is values[k], starting over when they run out."""
+    """A function of ints, such as a schedule: f(k) is values[k], and f(s, a) is values[s][a].
 
-    values: list[float]
+    The values start over when they run out.
+    """
 
-    def build(self, log: Log) -> Callable[[int], float]:
-        def lookup(k: int) -> float:
-            return self.values[int(k) % len(self.values)]
+    values: list[Any]
+
+    def build(self, log: Log) -> Callable[..., Any]:
+        def lookup(*keys: int, **named: int) -> Any:
+            found = self.values
+            for key in (*keys, *named.values()):
+                found = found[int(key) % len(found)]
+            return _fresh(found)
 
         return lookup
+
+
+class Stream(Struct, tag=True):
+    """A source of samples: the k-th call of f(s, a) gives values[s][a][k].
+
+    Each argument list has a stream of its own, so the order of the calls does not matter.
+    """
+
+    values: list[Any]
+
+    def build(self, log: Log) -> Callable[..., Any]:
+        lookup, calls = Lookup(self.values).build(log), Counter[tuple[int, ...]]()
+
+        def sample(*keys: int, **named: int) -> Any:
+            key = tuple(map(operator.index, (*keys, *named.values())))
+            calls[key] += 1
+            value = lookup(*key, calls[key] - 1)
+            return tuple(value) if isinstance(value, list) else value
+
+        return sample
+
+
+class Script(Struct, tag=True):
+    """A bandit's policy(q, counts), which picks actions[sum(counts)] and logs what it was shown."""
+
+    actions: list[int]
+
+    def build(self, log: Log) -> Callable[..., int]:
+        def policy(q: Any, counts: Any) -> int:
+            pulls = int(np.sum(counts))
+            log.add(Ask(pulls, np.concatenate([q, counts], dtype=float).tolist()))
+            return self.actions[pulls % len(self.actions)]
+
+        return policy
+
+
+def _fresh(value: Any) -> Any:
+    """A copy. Tuples cross the pipe as lists, so the lists inside a list are made tuples again."""
+    if isinstance(value, list):
+        return [tuple(item) if isinstance(item, list) else item for item in value]
+    return value.copy() if isinstance(value, np.ndarray) else value
 
 
 class Env(Struct, tag=True):
@@ -114,7 +162,7 @@ class Policy(Struct, tag=True):
         return policy if self.control else prediction_policy
 
 
-Prop = Data | Rng | Lookup | Env | Policy
+Prop = Data | Rng | Lookup | Stream | Script | Env | Policy
 
 
 class _LoggedEnv(TabularEnv):

@@ -6,7 +6,8 @@
     Call     -> Returned or Raised  call an answer
 
 During a Call the guest may first send Borrow, to have the judge stand in for another exercise's
-answer; the judge sends back Returned or Raised. No message carries a score.
+answer. The judge may Use the environments and functions among its arguments, which stay in the
+guest, and then sends back Returned or Raised. No message carries a score.
 """
 
 from typing import Any
@@ -14,7 +15,7 @@ from typing import Any
 from msgspec import Struct
 
 from grader.intake.records import Outline
-from grader.sandbox.props import Event, Prop
+from grader.sandbox.props import Data, Event, Prop, Rng
 
 
 class Read(Struct, tag=True):
@@ -59,10 +60,20 @@ class Raised(Struct, tag=True):
     log: list[Event] = []
 
 
+class Handle(Struct, tag=True):
+    number: int
+
+
 class Borrow(Struct, tag=True):
     name: str
-    args: list[Prop]
-    kwargs: dict[str, Prop]
+    args: list[Data | Rng | Handle]
+    kwargs: dict[str, Data | Rng | Handle]
+
+
+class Use(Struct, tag=True):
+    handle: int
+    method: str
+    args: list[Any]
 
 
 Request = Read | Execute | Settle | Call

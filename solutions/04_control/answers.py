@@ -258,3 +258,54 @@ def expected_sarsa(env, policy, episodes, gamma, alpha, epsilon, q0=0.0):
             Q[a, s] += alpha * (r - Q[a, s])
             s, done = s2, terminated or truncated
     return Q.T
+
+
+# %% valid double_q_learning: two arrays that swap places
+def double_q_learning(env, policy, episodes, gamma, alpha, tables):
+    A, B = np.array(tables)
+    for _ in range(episodes):
+        s, done = env.reset()[0], False
+        while not done:
+            a = policy(s, (A[s] + B[s]) / 2)
+            s2, r, terminated, truncated, _ = env.step(a)
+            A[s, a] = (1 - alpha) * A[s, a] + alpha * (r + gamma * (not terminated) * B[s2, np.argmax(A[s2])])
+            A, B, s, done = B, A, s2, terminated or truncated
+    return (A + B) / 2
+
+
+# %% valid double_q_learning: lists, and a count of steps
+def double_q_learning(env, policy, episodes, gamma, alpha, tables):
+    Q, t = tables.tolist(), 0
+    for _ in range(episodes):
+        s, _ = env.reset()
+        while True:
+            a = policy(s, [(x + y) / 2 for x, y in zip(Q[0][s], Q[1][s])])
+            s2, r, terminated, truncated, _ = env.step(a)
+            mine, other, t = Q[t % 2], Q[1 - t % 2], t + 1
+            if not terminated:
+                r += gamma * other[s2][mine[s2].index(max(mine[s2]))]
+            mine[s][a] += alpha * (r - mine[s][a])
+            if terminated or truncated:
+                break
+            s = s2
+    return np.mean(Q, axis=0)
+
+
+# %% valid double_q_learning: float32, a cycle of turns and a zeroed terminal row
+import itertools
+
+
+def double_q_learning(env, policy, episodes, gamma, alpha, tables):
+    Q, turns = tables.astype(np.float32), itertools.cycle([(0, 1), (1, 0)])
+    for _ in range(episodes):
+        s, _ = env.reset()
+        for i, j in turns:
+            a = policy(s, Q.mean(0)[s])
+            s2, r, terminated, truncated, _ = env.step(a)
+            if terminated:
+                Q[:, s2] = 0
+            Q[i, s, a] += alpha * (r + gamma * Q[j, s2, greedy_policy(Q[i])[s2]] - Q[i, s, a])
+            s = s2
+            if terminated or truncated:
+                break
+    return Q.mean(0)

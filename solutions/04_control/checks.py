@@ -173,3 +173,11 @@ also_right(
         "s = s2": "s = s2; a = a2",
     },
 )
+
+
+@check("double_q_learning")
+def two_tables(answer):
+    """Learning with two tables"""
+    env, tables = random_mdp(answer.rng(), 3, ending=0.3, limit=3), answer.rng().normal(size=(2, 5, 3))
+    run = replay(answer, env, updates="table", episodes=50, gamma=0.8, alpha=0.3, tables=tables)
+    yield from (run.values, run.policy, run.loop)

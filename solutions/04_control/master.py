@@ -2,13 +2,13 @@
 # # Control: SARSA and Q-learning
 #
 # An agent is dropped into a world whose rules it does not know, and has to find a good way to act from rewards
-# alone. In this assignment you build three such agents. Their updates differ by one term, and on the edge of a
+# alone. In this assignment you build four such agents. Their updates differ by one term, and on the edge of a
 # cliff that term decides who falls.
 #
 # By the end you will be able to
 #
 # - trade exploration against exploitation, and shift the balance as learning goes on;
-# - write SARSA, Q-learning and Expected SARSA, and say what each one converges to;
+# - write SARSA, Q-learning and two of their relatives, and say what each one learns;
 # - tell an episode that *ended* from one that was *cut off*, and treat each correctly.
 #
 # **How to work.** Replace each `raise NotImplementedError` with your code, and keep the functions' names and
@@ -122,7 +122,7 @@ print("linear_schedule passes its self-check.")
 # a `nonlocal` variable or a small class will do.
 
 
-# %% points=10
+# %% points=7
 def decaying_policy(schedule: Callable[[int], float], rng: np.random.Generator) -> Policy:
     """schedule(k) is the epsilon for call number k, counting from 0."""
     # BEGIN SOLUTION
@@ -178,7 +178,7 @@ print("decaying_policy passes its self-check.")
 # > **Where the lectures differ.** Hoey's listings run for ever, and have no terminal case. Schmidt-Thieme's starts
 # > the terminal state at $q_0$ like any other and bootstraps from it, which biases the values unless $q_0 = 0$.
 #
-# **Task.** Write SARSA. These rules hold for all three learners:
+# **Task.** Write SARSA. These rules hold for all the learners:
 #
 # - Start every entry of the table at `q0`. Run exactly `episodes` episodes, each from `env.reset()` to its end.
 # - Get every action from `policy(state, Q[state])`, with that state's values as they are at that moment.
@@ -293,7 +293,7 @@ print("q_learning passes its self-check.")
 # else: the actions still come from `policy`.
 
 
-# %% points=15
+# %% points=10
 def expected_sarsa(
     env: gym.Env, policy: Policy, episodes: int, gamma: float, alpha: float, epsilon: float, q0: float = 0.0
 ) -> np.ndarray:
@@ -321,10 +321,49 @@ np.testing.assert_allclose(Q[:2], [[20, 11.5], [20, 12.5]], atol=1e-5)
 print("expected_sarsa passes its self-check.")
 
 # %% [markdown]
-# ## 6. Experiment: the cliff
+# ## 6. Double Q-learning
+#
+# The max of several noisy estimates is too high on average, and Q-learning bootstraps from that max. Double Q-learning
+# keeps two tables. The one being updated, $Q_i$, picks the best action, and the other, $Q_j$, says what it is worth:
+#
+# $$Q_i(s, a) \leftarrow Q_i(s, a) + \alpha\,\big(r + \gamma\, Q_j(s', \arg\max_{a'} Q_i(s', a')) - Q_i(s, a)\big).$$
+#
+# **Task.** Write it under the rules of Q-learning, starting from a copy of the two `tables`, which hold no ties. They
+# take turns: table 0 is updated at the first step, table 1 at the second, and so on across episodes. The policy is
+# shown the mean of the two tables, after the last step's update, and that mean is what you return.
+
+
+# %% points=8
+def double_q_learning(
+    env: gym.Env, policy: Policy, episodes: int, gamma: float, alpha: float, tables: np.ndarray
+) -> np.ndarray:
+    """tables[2, S, A] -> Q[S, A]."""
+    # BEGIN SOLUTION
+    Q, i = tables.copy(), 0
+    for _ in range(episodes):
+        s, _ = env.reset()
+        done = False
+        while not done:
+            a = policy(s, Q[:, s].mean(axis=0))
+            s2, r, terminated, truncated, _ = env.step(a)
+            future = 0.0 if terminated else Q[1 - i, s2, Q[i, s2].argmax()]
+            Q[i, s, a] += alpha * (r + gamma * future - Q[i, s, a])
+            s, i, done = s2, 1 - i, terminated or truncated
+    return Q.mean(axis=0)
+    # END SOLUTION
+
+
+# %% tags=["self-check"]
+start = np.array([[[0.0, 2], [8, 0], [5, 6]], [[0, 4], [2, 6], [5, 6]]])
+Q = np.asarray(double_q_learning(Corridor(), always_right, episodes=1, gamma=0.5, alpha=0.5, tables=start))
+np.testing.assert_allclose(Q[:2], [[0, 2.5], [5, 4]])
+print("double_q_learning passes its self-check.")
+
+# %% [markdown]
+# ## 7. Experiment: the cliff
 #
 # The agent walks from S to G on a 4 × 12 grid. Every step costs 1, and a step off the cliff between them costs 100
-# and sends it back to S. The shortest path runs along the very edge, and returns −13. All three learners explore with
+# and sends it back to S. The shortest path runs along the very edge, and returns −13. The first three learners explore with
 # $\varepsilon = 0.1$ throughout. The first plot shows what they earn *while learning*, over 20 runs. The maps show where
 # each one's greedy policy leads afterwards. This takes about half a minute.
 
@@ -400,7 +439,7 @@ assert np.median([len(path) - 1 for path in walks["SARSA"]]) >= 15
 # END SOLUTION
 
 # %% [markdown]
-# ## 7. Experiment: studentbot
+# ## 8. Experiment: studentbot
 #
 # Studentbot, from Hoey's lecture, can **study**, **sleep**, **party** or **take the test**. Its state says how tired
 # it is (3 levels), how much it knows (4), whether it has just passed a test (2) and whether it has just had a good time

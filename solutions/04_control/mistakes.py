@@ -735,3 +735,11 @@ mistake(
     hint="""Under ties your probabilities sum to more than 1, because every best action gets the whole 1 - epsilon.
     Give it to one of them, or split it.""",
 )
+
+mistake(
+    "double_q_learning",
+    "one table picks and values",
+    costs="two_tables",
+    edits={"Q[1 - i, s2,": "Q[i, s2,"},
+    hint="The table that picks the best action also values it, as in Q-learning. Take the value from the other table.",
+)

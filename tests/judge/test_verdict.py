@@ -74,7 +74,7 @@ def test_an_extra_call_of_the_policy_is_harmless(edited):
 
 def test_a_wrong_helper_is_paid_for_once(grade, right):
     result = grade(right.mistaken("epsilon_greedy", "never explores"))
-    assert [exercise.score for exercise in result.exercises[:4]] == [5, 3, 5, 10]
+    assert [exercise.score for exercise in result.exercises[:4]] == [5, 3, 5, 7]
     assert "not charged twice" in result.exercises[3].message
 
 

@@ -1,0 +1,1 @@
+"""`rlgrade verify`: proves a course against itself."""
