@@ -12,7 +12,7 @@ from grader.course.declare import Function
 from grader.envs import TabularEnv
 from grader.sandbox import wire
 from grader.sandbox.props import Data, Env, Prop, Rng
-from grader.sandbox.protocol import Call, Outcome, Raised
+from grader.sandbox.protocol import Call, Outcome, Raised, Returned
 
 
 @dataclass
@@ -23,6 +23,8 @@ class Answer:
     perform: Callable[[Call], Outcome]
     explain: Callable[[Raised], str]
     memo: dict[bytes, Any] = field(default_factory=dict)
+    steps_played: int = 0
+    side_effect: str = ""  # words for an argument that it changed, which costs points once, apart from the checks
 
     @property
     def reference(self) -> Function:
@@ -41,6 +43,16 @@ class Answer:
         if list(bound) != list(signature.parameters)[: len(bound)]:
             raise TypeError(f"give every argument of {self.name} up to the last that you give")
         return Call(self.name, {name: prop(value, seed) for name, value in bound.items()}, seed, **options)
+
+    def run(self, call: Call, in_place: bool = False) -> Outcome:
+        outcome = self.perform(call)
+        if isinstance(outcome, Returned) and not in_place and not self.side_effect:
+            for name in filter(outcome.changed.__contains__, call.args):
+                self.side_effect = (
+                    f"Your code changes `{name}` in place, and so changes the caller's own data. Work on a copy: "
+                    "slices and np.asarray do not make one."
+                )
+        return outcome
 
     def _seed(self, label: bytes) -> int:
         return zlib.crc32(f"{self.course_seed} {self.name} ".encode() + label)

@@ -1,7 +1,6 @@
 """Finds the first update that a learner got wrong, and puts it into words."""
 
 from collections.abc import Iterator
-from itertools import takewhile
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -38,10 +37,12 @@ def first_wrong_update(run: "Replay", version: Function, played: Playback) -> st
     values = f"{name} should be {show(ours)}; yours is {show(theirs)}."
     if run.updates == "table" and sighting[0]:
         return f"after {run.experience.describe(sighting[0] - 1)}, {values}"
+    if run.updates == "episode" and run.table is not None and steps:
+        return _episode(run, version, entry, values)
     if (t := last_update(sighting)) is None:
         return f"no step has updated {name} yet, so it should still be {show(ours)}; yours is {show(theirs)}."
     if run.updates == "episode":
-        return _episode(run, version, t, entry, values)
+        return f"after the episode of {run.experience.describe(t)}, {values}"
     step, before = steps[t], np.asarray(run.play(version, False, t).table)
     following = ""
     # Only a version that asks for the next action, even when the episode is over, uses it.
@@ -61,10 +62,11 @@ def first_wrong_update(run: "Replay", version: Function, played: Playback) -> st
     )
 
 
-def _episode(run: "Replay", version: Function, t: int, entry: tuple[int, ...], values: str) -> str:
+def _episode(run: "Replay", version: Function, entry: tuple[int, ...], values: str) -> str:
+    """The run has been cut short, so that its last episode is the one that went wrong."""
     steps = run.experience.steps
-    start = next(first for first in range(t, -1, -1) if steps[first].first)
-    episode = [steps[start], *takewhile(lambda step: not step.first, steps[start + 1 :])]
+    start = max((t for t, step in enumerate(steps) if step.first), default=0)
+    episode = steps[start:]
     actions = f", actions {show([step.action for step in episode])}" * (len(entry) > 1)
     return (
         f"episode {sum(step.first for step in steps[: start + 1])} had states {show([step.state for step in episode])}"

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from grader.course.declare import Finding
 from grader.judge.answer import Answer
-from grader.judge.values import against, changed
+from grader.judge.values import against
 from grader.judge.words import kind_of, settings, show
 from grader.sandbox.protocol import Returned
 
@@ -80,8 +80,8 @@ class _Test:
             return f"should {odd[0]}."
         picks = np.array(own, dtype=int)
         if ours is EXACT:
-            return self._wrong_count(picks) or self._wrong_tie(picks) or self._pattern(picks) or changed(theirs, ours)
-        return changed(theirs, ours) if self._alike(picks, np.array(others, dtype=int)) else "picks at other rates."
+            return self._wrong_count(picks) or self._wrong_tie(picks) or self._pattern(picks)
+        return None if self._alike(picks, np.array(others, dtype=int)) else "picks at other rates."
 
     def _alike(self, picks: np.ndarray, others: np.ndarray) -> bool:
         """A G-test of two samples. It only chooses a hint, and never decides whether an answer is right."""

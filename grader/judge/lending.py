@@ -15,7 +15,7 @@ from grader.sandbox.host import Guest, Stopped
 from grader.sandbox.props import Data, Log, Rng
 from grader.sandbox.protocol import Borrow, Handle, Outcome, Raised, Returned, Use
 
-MAX_BYTES = 1 << 16
+MAX_BYTES = 1 << 20
 MAX_USES = 100_000
 
 

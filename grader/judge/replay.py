@@ -46,7 +46,7 @@ class Replay:
         # The seeds do not depend on `episodes`, so a shorter run is the start of a longer one.
         seeds = answer.rng(str(env.P.shape)).integers(1 << 32, size=2).tolist()
         spec, policy = Env.of(env, seeds[0]), Policy(states, actions, seeds[1], control)
-        outcome = answer.perform(answer.call({"env": spec, "policy": policy, **args}))
+        outcome = answer.run(answer.call({"env": spec, "policy": policy, **args}))
         self.experience = relive(outcome.log, spec, policy)
         self.shape = np.shape(self.play(answer.reference, False, 0).table)
         self.graded = [state for state in range(states) if state not in env.terminal]
@@ -80,6 +80,7 @@ class Replay:
 
     def play(self, version: Function, in_order: bool, upto: int | None) -> Playback:
         args = {name: prop(arg, 0).build(Log()) for name, arg in self.args.items()}
+        self.answer.steps_played += len(self.experience.steps) if upto is None else upto
         with np.errstate(all="ignore"):
             return Playback(self.experience, self.env, in_order, upto).play(version, args)
 

@@ -34,10 +34,9 @@ def compare(
     """
 
     def difference(theirs: Returned, ours: Returned) -> str | None:
-        fault = _results(theirs.value, ours.value, ties, tolerance) or _views(theirs, ours)
-        return fault or (None if in_place else changed(theirs, ours))
+        return _results(theirs.value, ours.value, ties, tolerance) or _views(theirs, ours)
 
-    return against(answer, answer.call(args), f"{answer.name}({settings(args)})", difference)
+    return against(answer, answer.call(args), f"{answer.name}({settings(args)})", difference, in_place=in_place)
 
 
 def against(
@@ -46,12 +45,13 @@ def against(
     title: str,
     difference: Callable[[Returned, Returned], str | None],
     expected: Returned | None = None,
+    in_place: bool = False,
 ) -> Finding:
     """Makes the call on the answer now, and on each version when asked. Failing alike counts as agreeing.
 
     `expected` stands for the reference's result where that needs no call.
     """
-    theirs, request = answer.perform(call), wire.encode(call)
+    theirs, request = answer.run(call, in_place), wire.encode(call)
 
     def finding(version: Function) -> str | None:
         ours = expected if expected and version is answer.reference else _performed(version, request)
@@ -65,12 +65,6 @@ def against(
         return fault and f"{title} {fault}"
 
     return finding
-
-
-def changed(theirs: Returned, ours: Returned) -> str | None:
-    if names := sorted(set(theirs.changed) ^ set(ours.changed)):
-        return f"should leave `{names[0][:40]}` as it was; yours changes the caller's array in place. Work on a copy."
-    return None
 
 
 @lru_cache(maxsize=4096)

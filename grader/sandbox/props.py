@@ -14,7 +14,7 @@ from msgspec import Struct
 
 from grader.envs.tabular import TabularEnv, index
 
-MAX_EVENTS = 20_000
+MAX_EVENTS = 8000
 
 
 class Reset(Struct, tag=0, array_like=True):

@@ -41,6 +41,7 @@ def trials(assignment: Assignment) -> Iterator[Trial]:
         yield Trial("reference", name, name, exercise.where, bytes(right))
         yield Trial("blank", name, name, exercise.where, blank)
         for variant in exercise.forms + exercise.mistakes:
+            exercise.version([variant])  # says where, if it does not compile
             notebook = bytes(right.answering(name, exercise.edited([variant]) or ""))
             kind, mistake = ("known mistake", variant.name) if variant.costs else ("right answer", "")
             yield Trial(kind, name, variant.name, variant.where, notebook, mistake)

@@ -75,8 +75,8 @@ def softmax(answer, q, temperature, draws):
 @check("softmax_action", weight=9)
 def proportions(answer):
     """Each arm in proportion to exp(q / temperature)"""
-    yield softmax(answer, [0.2, 1.0, -0.1], 0.4, 1200)
-    yield softmax(answer, [-9, 3, 3, -1], 5.0, 1200)
+    yield softmax(answer, [0.55, 1.0, 0.1], 0.4, 1200)
+    yield softmax(answer, [-9, 3, 3, 2], 5.0, 1200)
 
 
 @check("softmax_action", weight=5)

@@ -13,9 +13,10 @@
 #
 # **How to work.** Replace each `raise NotImplementedError` with your code, and keep the functions' names and
 # parameters. Any style is fine: helpers in cells of your own, any source of random numbers, NumPy ints for ints. You
-# may use the standard library, NumPy, SciPy, pandas, Matplotlib and tqdm. Leave the arrays that you are given unchanged,
-# unless a task says otherwise. Numbers are compared to about four digits. The self-checks try a small case or two;
-# grading tries many more. Allow about three hours. There are 100 points.
+# may use the standard library, NumPy, SciPy, pandas, Matplotlib, tqdm and Gymnasium. **Leave the arrays that you are
+# given unchanged**, unless a task says otherwise. A parameter that is typed `float` always gets a float, and numbers are
+# compared to about four digits. The self-checks try a small case or two; grading tries many more. Allow about three
+# hours. There are 100 points.
 
 # %%
 from collections.abc import Callable
@@ -165,7 +166,7 @@ def epsilon_greedy(q: np.ndarray, epsilon: float, rng: np.random.Generator) -> i
 # breaks: $e^x$ overflows above $x \approx 709$, which $q = 8$ reaches at $\tau = 0.01$, and it rounds to 0 far below.
 # Adding one constant to every $q_a$ leaves $\pi$ as it is, so pick a constant that makes the exponents safe.
 #
-# **Task.** Return an arm drawn from $\pi$. It must work when $q / \tau$ is in the thousands, of either sign.
+# **Task.** Return an arm drawn from $\pi$. It must work when $q / \tau$ is in the thousands, of either sign or of both.
 
 
 # %% points=14

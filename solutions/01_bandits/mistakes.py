@@ -128,6 +128,14 @@ mistake(
     edits={"return mean + ": "return "},
     hint="You return only the change. Add it to the old mean.",
 )
+mistake(
+    "update_mean",
+    "a mean of 0 taken for no data",
+    costs="running",
+    edits={"return mean +": "return value if not mean else mean +"},
+    hint="""You take a mean of 0 to say that there is no data yet. It can be a real mean, and count = 1 needs no special
+    case.""",
+)
 
 mistake(
     "update_fixed_step",
@@ -452,6 +460,13 @@ mistake(
     edits={"np.argmax(draws)": "rng.choice(len(draws), p=draws / draws.sum())"},
     hint="You pick in proportion to the draws. Take the arm whose draw is highest.",
 )
+mistake(
+    "thompson_action",
+    "counts floored at 1",
+    costs="posterior",
+    edits={"1 + successes, 1 + failures": "np.maximum(successes, 1), np.maximum(failures, 1)"},
+    hint="You raise counts of 0 to 1. The prior adds 1 to every count.",
+)
 
 mistake(
     "run_bandit",
@@ -529,4 +544,11 @@ mistake(
     costs="averaging",
     edits={"np.zeros(": "np.ones("},
     hint="Your counts start at 1. An arm that has not been pulled has a count of 0.",
+)
+mistake(
+    "run_bandit",
+    "alpha overwritten",
+    costs="averaging",
+    edits={"        q[a] = update": "        alpha = alpha or 1 / n[a]\n        q[a] = update"},
+    hint="""You store 1 / count in `alpha` itself, so from the first pull on it is no longer None, and the step stays 1.""",
 )

@@ -1,5 +1,6 @@
 import numpy as np
 
+from grader.envs import TabularEnv
 from grader.judge import Lookup, also_right, chain_mdp, check, compare, frequencies, lend, random_mdp, replay
 
 LEARNERS = "mc_prediction mc_action_values mc_control"
@@ -84,7 +85,7 @@ def epsilon(answer):
 @check("falling_policy", weight=3)
 def temperature(answer):
     """Softmax choice"""
-    yield following(answer, True, [0.4], [0.2, 1.0, -0.1], 250)
+    yield following(answer, True, [0.4], [0.95, 1.0, 0.1], 250)
 
 
 @check("falling_policy", weight=2)
@@ -172,6 +173,8 @@ def together(answer):
     """Everything at once"""
     yield mixed(answer).values
     yield long(answer).values
+    corridor = TabularEnv(np.eye(261, k=1)[:, None], 1.0, np.eye(261)[0], [260])
+    yield learn(answer, corridor, episodes=1, gamma=0.9, step_size=STEPS).values
 
 
 @check(LEARNERS, backs="loop")

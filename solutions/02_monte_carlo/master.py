@@ -13,9 +13,10 @@
 #
 # **How to work.** Replace each `raise NotImplementedError` with your code, and keep the functions' names and
 # parameters. Any style is fine: helpers in cells of your own, any source of random numbers, NumPy ints for ints. You
-# may use the standard library, NumPy, SciPy, pandas, Matplotlib and tqdm. Leave the arrays that you are given unchanged,
-# unless a task says otherwise. Numbers are compared to about four digits. The self-checks try a small case or two;
-# grading tries many more. Allow about three hours. There are 100 points.
+# may use the standard library, NumPy, SciPy, pandas, Matplotlib, tqdm and Gymnasium. **Leave the arrays that you are
+# given unchanged**, unless a task says otherwise. A parameter that is typed `float` always gets a float, and numbers are
+# compared to about four digits. The self-checks try a small case or two; grading tries many more. Allow about three
+# hours. There are 100 points.
 
 # %%
 from collections.abc import Callable, Sequence
@@ -42,7 +43,7 @@ from grader.envs import Blackjack, Corridor, Loop
 #
 # **Task.** Reset `env`, and follow `policy(state)` to the end of one episode. Return three lists of the same length $T$:
 # the states $s_0, \dots, s_{T-1}$ in which the agent acted, the actions $a_t$ that it took there, and the rewards $r_t$
-# that those actions earned. The state in which the episode ends is left out. Seeding is the caller's job.
+# that those actions earned. The state in which the episode ends is left out. You need not seed `env`, and grading ignores any seed.
 
 
 # %% points=10

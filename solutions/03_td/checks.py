@@ -14,6 +14,7 @@ def episodes(answer, last):
         V = np.append(rng.permutation([1.5, -2.25, 4.0]), last)
         rewards = rng.choice([-3.0, -1.0, 2.0, 5.0], len(path)).tolist()
         yield {"V": V, "states": [*path, 3], "rewards": rewards, "gamma": gamma}
+    yield {"V": V, "states": [2, 0, 1, 3], "rewards": [1, -2, 3], "gamma": 0.7}
 
 
 @check("mc_errors", weight=9)
@@ -125,11 +126,11 @@ def long_loops(answer):
     yield long(answer).loop
 
 
-def looking(answer, states, actions, terminal):
+def looking(answer, states, actions, terminal, mean=0):
     """A model in which the reward, the discount and the successor each decide some state's best action."""
     rng = answer.rng(f"{states} {actions}")
     P = rng.dirichlet(np.full(states, 0.3), (states, actions))
-    R, V = rng.normal(0, 1.5, (states, actions)).round(2), rng.normal(0, 6, states).round(2)
+    R, V = rng.normal(mean, 1.5, (states, actions)).round(2), rng.normal(0, 6, states).round(2)
     P[terminal], R[terminal], V[terminal] = np.eye(states)[terminal, None], 0, 40
     ties = (R + 0.4 * P @ np.where(V == 40, 0, V)) if answer.name == "greedy_from_values" else None
     return compare(answer, ties=ties, V=V, P=P, R=R, gamma=0.4, terminal=terminal)
@@ -138,8 +139,8 @@ def looking(answer, states, actions, terminal):
 @check("lookahead greedy_from_values", weight=2)
 def expectation(answer):
     """Reward plus the discounted expected value"""
-    for states, actions in (3, 2), (4, 4), (60, 5):
-        yield looking(answer, states, actions, [])
+    for states, actions, mean in (3, 2, 0), (3, 3, -20), (4, 4, 0), (60, 5, 0):
+        yield looking(answer, states, actions, [], mean)
 
 
 @check("lookahead greedy_from_values")

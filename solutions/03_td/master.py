@@ -13,9 +13,10 @@
 #
 # **How to work.** Replace each `raise NotImplementedError` with your code, and keep the functions' names and
 # parameters. Any style is fine: helpers in cells of your own, any source of random numbers, NumPy ints for ints. You
-# may use the standard library, NumPy, SciPy, pandas, Matplotlib and tqdm. Leave the arrays that you are given unchanged,
-# unless a task says otherwise. Numbers are compared to about four digits. The self-checks try a small case or two;
-# grading tries many more. Allow about three hours. There are 100 points.
+# may use the standard library, NumPy, SciPy, pandas, Matplotlib, tqdm and Gymnasium. **Leave the arrays that you are
+# given unchanged**, unless a task says otherwise. A parameter that is typed `float` always gets a float, and numbers are
+# compared to about four digits. The self-checks try a small case or two; grading tries many more. Allow about three
+# hours. There are 100 points.
 
 # %%
 from collections.abc import Callable, Sequence
@@ -36,6 +37,7 @@ from grader.envs import Corridor, RandomWalk
 # $$e_t = G_t - V(s_t), \qquad G_t = r_t + \gamma\, r_{t+1} + \dots + \gamma^{T-1-t}\, r_{T-1}.$$
 #
 # **Task.** Return $e_0, \dots, e_{T-1}$. Monte Carlo uses only the rewards that it saw, so $V(s_T)$ plays no part.
+# Here and below, rewards may be ints.
 
 
 # %% points=12
@@ -163,7 +165,7 @@ np.testing.assert_allclose(summed_td_errors(surprises, 0.9), mc_errors(rough, pa
 #
 # **Task.** Start every value at `v0`. Run exactly `episodes` episodes, each from `env.reset()` until it is terminated or
 # truncated, and get each action from `policy(state)`. Update after *every* step, the last one too, treating the two ways
-# to stop as in section 1. What the entries of terminal states hold does not matter. Seeding is the caller's job.
+# to stop as in section 1. What the entries of terminal states hold does not matter. You need not seed `env`, and grading ignores any seed.
 
 
 # %% points=24
@@ -286,7 +288,8 @@ assert error["TD", 0.15][4] < error["TD", 0.05][4] and error["TD", 0.15][-1] > e
 # $$Q(s, a) = R(s, a) + \gamma \sum_{s'} P(s' \mid s, a)\, V(s'), \qquad \pi(s) = \arg\max_a Q(s, a).$$
 #
 # **Task.** `lookahead` returns $Q$, and `greedy_from_values` returns $\pi$ as an array of `S` ints. Where actions tie, any
-# of them will do. The states listed in `terminal` are worth 0, whatever `V` holds for them. The list may be empty.
+# of them will do. The states listed in `terminal` are worth 0, whatever `V` holds for them. The list may be empty. In the
+# model a terminal state leads to itself and pays 0, so its own row of $Q$ comes out as 0.
 
 
 # %% points=8

@@ -1,7 +1,6 @@
 from grader.judge import mistake
 
 LEARNERS = "td0 constant_mc"
-MODEL = "lookahead greedy_from_values"
 
 mistake(
     "mc_errors",
@@ -80,6 +79,21 @@ mistake(
     edits={"reversed(range(len(rewards)))": "reversed(range(1, len(rewards)))"},
     hint="Your backward pass stops before step 0. A range leaves out its end, so count down to -1.",
 )
+mistake(
+    "mc_errors",
+    "errors rounded",
+    costs="against_returns",
+    edits={"np.zeros(len(rewards))": "np.zeros_like(rewards)"},
+    hint="Your array takes its type from the rewards, so with ints each error is rounded. Make it one of floats.",
+)
+mistake(
+    "mc_errors",
+    "returns rounded",
+    costs="against_returns",
+    edits={"errors[t] = G -": "errors[t] = np.asarray(rewards).dtype.type(G) -"},
+    hint="""Your returns are kept in an array made like the rewards, so with ints they are rounded. Make it one of
+    floats.""",
+)
 
 mistake(
     "td_errors",
@@ -108,13 +122,6 @@ mistake(
     costs="one_step",
     edits={"following[-1] =": "following[:] ="},
     hint="In a terminated episode you drop the next value at every step. `terminated` describes only the last.",
-)
-mistake(
-    "td_errors",
-    "terminal entry overwritten",
-    costs="terminated",
-    edits={"following[-1] =": "V[states[-1]] = following[-1] ="},
-    hint="You set the terminal state's entry of V to 0, in the caller's array. Treat it as 0 without changing V.",
 )
 mistake(
     "td_errors",
@@ -150,6 +157,23 @@ mistake(
     costs="one_step",
     edits={"now, following = ": "following, now = "},
     hint="You have the state and the next state the wrong way round.",
+)
+mistake(
+    "td_errors",
+    "slices share memory",
+    costs="one_step",
+    edits={"    return rewards": "    now[1:] *= gamma\n    return rewards"},
+    hint="""After the first step you subtract gamma times V(s_t). Two slices of one array share memory, so scaling one
+    in place scales the other.""",
+)
+mistake(
+    "td_errors",
+    "errors rounded",
+    costs="one_step",
+    edits={
+        "return rewards + gamma * following - now": "return (rewards + gamma * following - now).astype(np.asarray(rewards).dtype)"
+    },
+    hint="Your array takes its type from the rewards, so with ints each error is rounded. Make it one of floats.",
 )
 
 mistake(
@@ -480,6 +504,16 @@ mistake(
     edits={"        for s, error": "        del states[0], rewards[0]\n        for s, error"},
     hint="The state in which an episode starts is never updated.",
 )
+mistake(
+    "constant_mc",
+    "earlier episodes kept",
+    costs="update",
+    edits={
+        "    for _ in": "    past, paid = [], []\n    for _ in",
+        "        for s, error": "        past += states[:-1]\n        paid += rewards\n        states, rewards = [*past, s2], paid\n        for s, error",
+    },
+    hint="Your lists are made once, so each episode is joined to all the earlier ones. Start new lists for each.",
+)
 
 mistake(
     "lookahead",
@@ -487,13 +521,6 @@ mistake(
     costs="terminal_states",
     edits={"worth[terminal] = 0.0": "pass"},
     hint="You use the entries of V for terminal states. They count as 0.",
-)
-mistake(
-    "lookahead",
-    "terminal entries overwritten",
-    costs="terminal_states",
-    edits={"V.copy()": "V"},
-    hint="You zero the terminal entries in the caller's V. Work on a copy.",
 )
 mistake(
     "lookahead",
@@ -586,4 +613,11 @@ mistake(
     costs="expectation",
     edits={".argmax(": ".argmin("},
     hint="You pick the action with the lowest value, not the highest.",
+)
+mistake(
+    "greedy_from_values",
+    "best so far starts at 0",
+    costs="expectation",
+    edits={".argmax(": ".clip(0).argmax("},
+    hint="Where every value is negative you return action 0, as a search does that starts with 0 as its best so far.",
 )

@@ -13,7 +13,8 @@
 #
 # **How to work.** Replace each `raise NotImplementedError` with your code, and keep the functions' names and
 # parameters. Any style is fine: helpers in cells of your own, any source of random numbers, NumPy ints for ints. You
-# may use the standard library, NumPy, SciPy, pandas, Matplotlib and tqdm. Numbers are compared to about four digits.
+# may use the standard library, NumPy, SciPy, pandas, Matplotlib, tqdm and Gymnasium. **Leave the arrays that you are
+# given unchanged.** A parameter that is typed `float` always gets a float, and numbers are compared to about four digits.
 # The self-checks try a small case or two; grading tries many more. Allow about three hours. There are 100 points.
 
 # %%
@@ -184,7 +185,7 @@ print("decaying_policy passes its self-check.")
 # - Get every action from `policy(state, Q[state])`, with that state's values as they are at that moment.
 # - Update after every step, and return the table. What the rows of terminal states hold does not matter.
 #
-# Asking the policy at a terminal state does no harm. Seeding the environment is the caller's job.
+# Asking the policy at a terminal state does no harm. You need not seed the environment, and grading ignores any seed.
 #
 # For SARSA, ask the policy for $a'$ *before* the update, and carry out that same $a'$ at the next step. After a
 # truncated step, ask for $a'$ all the same: the target needs it, though it is never carried out.

@@ -13,9 +13,10 @@
 #
 # **How to work.** Replace each `raise NotImplementedError` with your code, and keep the functions' names and
 # parameters. Any style is fine: helpers in cells of your own, any source of random numbers, NumPy ints for ints. You
-# may use the standard library, NumPy, SciPy, pandas, Matplotlib and tqdm. Leave the arrays that you are given unchanged,
-# unless a task says otherwise. Numbers are compared to about four digits. The self-checks try a small case or two;
-# grading tries many more. Allow about three hours. There are 100 points.
+# may use the standard library, NumPy, SciPy, pandas, Matplotlib, tqdm and Gymnasium. **Leave the arrays that you are
+# given unchanged**, unless a task says otherwise. A parameter that is typed `float` always gets a float, and numbers are
+# compared to about four digits. The self-checks try a small case or two; grading tries many more. Allow about three
+# hours. There are 100 points.
 
 # %%
 from collections.abc import Callable, Sequence
@@ -240,7 +241,7 @@ print("value_iteration and back_up pass their self-check.")
 # 3. Back up, in turn, each pair in the list that `plan(s, a)` returns for the state and action just taken. Use the
 #    estimated model, and *skip untried pairs*, which keep their values. Nothing else changes `Q`.
 #
-# Return `Q`. What the rows of terminal states hold does not matter. Seeding is the caller's job.
+# Return `Q`. What the rows of terminal states hold does not matter. You need not seed `env`, and grading ignores any seed.
 
 
 # %% points=20

@@ -55,7 +55,7 @@ def test_three_mistakes_are_each_named(grade, right):
                 "done = terminated or truncated",
                 "if terminated or truncated: break",
             ),
-            12,
+            17,
             "left the episode",
         ),
         (("range(episodes)", "range(0)"), 0, "only 0 steps"),
@@ -76,6 +76,16 @@ def test_a_wrong_helper_is_paid_for_once(grade, right):
     result = grade(right.mistaken("epsilon_greedy", "never explores"))
     assert [exercise.score for exercise in result.exercises[:4]] == [5, 3, 5, 7]
     assert "not charged twice" in result.exercises[3].message
+
+
+def test_changing_an_argument_costs_a_quarter(mark):
+    result = mark("greedy_policy", "def greedy_policy(Q):\n    Q -= 1\n    return Q.argmax(1)")
+    assert result.score == 3 and "changes `Q` in place" in result.message
+
+
+def test_a_mistake_is_named_though_it_is_written_to_crash_on_an_edge_case(mark):
+    source = "def greedy_policy(Q):\n    assert len(Q) > 1\n    return Q.argmin(1)"
+    assert mark("greedy_policy", source).mistakes == ("worst action",)
 
 
 def test_answers_that_call_each_other_borrow_nothing(grade, right):

@@ -160,6 +160,12 @@ def test_processes_and_loopholes(refused, code):
     refused(code)
 
 
+def test_clone3_is_not_a_way_round(sandbox):
+    # With no arguments the kernel says EINVAL, so ENOSYS shows that the call never reached it.
+    code = "libc = ctypes.CDLL(None, use_errno=True); libc.syscall(435, 0, 0); raise OSError(ctypes.get_errno(), '')"
+    assert run(sandbox, code).errno == 38
+
+
 def test_limits_cannot_be_raised(sandbox):
     assert run(sandbox, "resource.setrlimit(resource.RLIMIT_AS, (-1, -1))").kind == "ValueError"
 
@@ -185,8 +191,8 @@ thread = threading.Thread(target=print); thread.start(); thread.join()
 @pytest.mark.parametrize(
     "code, limit",
     [
-        ("while True: pass", "CPU seconds"),
-        ("signal.signal(signal.SIGXCPU, signal.SIG_IGN); 10 ** 10 ** 9", "CPU seconds"),
+        ("while True: pass", "0.7 CPU seconds"),
+        ("signal.signal(signal.SIGXCPU, signal.SIG_IGN); 10 ** 10 ** 9", "0.7 CPU seconds"),
         ("threading.Event().wait(20)", "asleep"),
         ("os.close(4); time.sleep(20)", "asleep"),
         ("for _ in range(40): print('x' * 2**20)", "output limit"),
