@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint install seeds mutation guards
+.PHONY: demo test lint install seeds blind mutation guards
 
 demo: install
 	$(BIN)/rlgrade demo --out demo
@@ -18,6 +18,9 @@ lint: .venv/dev-installed
 # The long proofs. docs/fairness.md and docs/sandbox.md have their figures.
 seeds: install
 	$(BIN)/rlgrade verify --seeds 200
+
+blind: install
+	$(BIN)/python -m proofs.blind -v
 
 mutation: install
 	$(BIN)/pip install -q -c constraints.txt -e '.[proofs]'

@@ -11,8 +11,9 @@ from typing import Any
 FILES = ("checks.py", "mistakes.py")
 Edits = Mapping[str, str]
 Function = Callable[..., Any]
+Fault = str | Callable[[], str]  # words, or a way to get those that are costly and seldom shown
 # Given a version of the solution, says how the student's answer differs from it, or None if it does not.
-Finding = Callable[[Function], str | None]
+Finding = Callable[[Function], Fault | None]
 
 
 @dataclass(frozen=True)

@@ -12,23 +12,19 @@ from grader.course.declare import Function
 from grader.envs import TabularEnv
 from grader.sandbox import wire
 from grader.sandbox.props import Data, Env, Prop, Rng
-from grader.sandbox.protocol import Call, Outcome, Raised, Returned
+from grader.sandbox.protocol import THEN, Call, Outcome, Raised, Returned
 
 
 @dataclass
 class Answer:
     name: str
-    right_forms: list[Function]  # the reference first
+    reference: Function
     course_seed: int
     perform: Callable[[Call], Outcome]
     explain: Callable[[Raised], str]
     memo: dict[bytes, Any] = field(default_factory=dict)
     steps_played: int = 0
-    side_effect: str = ""  # words for an argument that it changed, which costs points once, apart from the checks
-
-    @property
-    def reference(self) -> Function:
-        return self.right_forms[0]
+    slips: dict[str, str] = field(default_factory=dict)  # small faults that leave the numbers right: title -> words
 
     def rng(self, label: str = "") -> np.random.Generator:
         """A new generator for making cases. It depends only on the course's seed, the exercise and `label`."""
@@ -46,11 +42,12 @@ class Answer:
 
     def run(self, call: Call, in_place: bool = False) -> Outcome:
         outcome = self.perform(call)
-        if isinstance(outcome, Returned) and not in_place and not self.side_effect:
-            for name in filter(outcome.changed.__contains__, call.args):
-                self.side_effect = (
-                    f"Your code changes `{name}` in place, and so changes the caller's own data. Work on a copy: "
-                    "slices and np.asarray do not make one."
+        if isinstance(outcome, Returned) and not in_place:
+            for name in filter(outcome.changed.__contains__, [*call.args, THEN]):
+                what = name if name == THEN else f"`{name}`"
+                self.slips["Leaving the arguments unchanged"] = (
+                    f"Your code changes {what} in place, and so changes the caller's own data. "
+                    "Work on a copy: slices and np.asarray do not make one."
                 )
         return outcome
 

@@ -68,8 +68,7 @@ class Diagnosis:
         misses = [find for find in findings if not _fits(find, version)]
         if len(misses) != 1:
             return not misses
-        failures = [find for find in findings if not _fits(find, self.answer.reference)]
-        return misses[0] in failures and len(failures) >= 3
+        return sum(find not in misses and not _fits(find, self.answer.reference) for find in findings) >= 2
 
 
 def _fits(find: Finding, version: Function) -> bool:

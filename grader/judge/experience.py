@@ -3,13 +3,13 @@
 from dataclasses import dataclass
 
 import gymnasium as gym
+from msgspec import Struct
 
 from grader.sandbox.host import Stopped
 from grader.sandbox.props import Ask, Env, Event, Log, Overrun, Policy, Reset
 
 
-@dataclass(frozen=True, slots=True)
-class Transition:
+class Transition(Struct, frozen=True):
     state: int
     action: int
     reward: float
@@ -19,8 +19,7 @@ class Transition:
     first: bool  # the environment was reset just before it
 
 
-@dataclass(frozen=True, slots=True)
-class Choice:
+class Choice(Struct, frozen=True):
     state: int
     q: list[float] | None
     action: int
@@ -40,7 +39,7 @@ class Experience:
 
 
 def relive(log: list[Event], env_spec: Env, policy_spec: Policy) -> Experience:
-    env, policy = env_spec.build(Log()), policy_spec.build(Log())
+    env, policy = env_spec.build(Log()), policy_spec.choices()
     experience = Experience([], [[]])
     state, first = 0, False
     try:
@@ -48,8 +47,9 @@ def relive(log: list[Event], env_spec: Env, policy_spec: Policy) -> Experience:
             if isinstance(event, Reset):
                 state, first = env.reset()[0], True
             elif isinstance(event, Ask):
-                action = policy(event.state, event.q) if policy_spec.control else policy(event.state)
-                experience.choices[-1].append(Choice(event.state, event.q, action, first))
+                if len(event.q or ()) != policy_spec.actions * policy_spec.control:
+                    raise ValueError
+                experience.choices[-1].append(Choice(event.state, event.q, next(policy), first))
             else:
                 successor, reward, terminated, truncated, _ = env.step(event.action)
                 experience.steps.append(

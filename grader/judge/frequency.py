@@ -93,8 +93,6 @@ class _Test:
         return bool(g <= freedom + 8 * math.sqrt(freedom) + 32)
 
     def _action(self, value: Any) -> int | str:
-        if isinstance(value, np.ndarray) and not value.ndim:
-            value = value.item()
         if isinstance(value, int) and 0 <= value < self.actions:
             return value
         return f"return an action, an int from 0 to {self.actions - 1}; yours returns {kind_of(value)}"

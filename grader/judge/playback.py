@@ -1,18 +1,17 @@
 """Plays a student's experience back to a version of the solution, and notes what that version does."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from msgspec import Struct
 
 from grader.course.declare import Function
 from grader.envs import TabularEnv
 from grader.judge.experience import Choice, Experience
 
 
-@dataclass(frozen=True, slots=True)
-class Question:
+class Question(Struct, frozen=True):
     """A call that the version made to the policy, after `t` steps."""
 
     t: int

@@ -2,11 +2,12 @@
 
 from bisect import bisect_left
 from collections.abc import Callable
+from functools import partial
 from typing import Any, Literal
 
 import numpy as np
 
-from grader.course.declare import Function
+from grader.course.declare import Fault, Function
 from grader.envs import TabularEnv
 from grader.judge.answer import Answer, prop
 from grader.judge.experience import relive
@@ -66,15 +67,15 @@ class Replay:
             steps = len(self.experience.steps)
             self.failure = f"Asked for {args['episodes']} episodes, your loop took only {steps} steps in `env`."
 
-    def loop(self, version: Function) -> str | None:
+    def loop(self, version: Function) -> Fault | None:
         """It runs the episodes asked for, each to its end, and returns a table of the right shape."""
         return self._find(version, self._loop)
 
-    def policy(self, version: Function) -> str | None:
+    def policy(self, version: Function) -> Fault | None:
         """Each action is one that the policy chose for that state, from its current values."""
         return self._find(version, self._policy)
 
-    def values(self, version: Function) -> str | None:
+    def values(self, version: Function) -> Fault | None:
         """It learns what `version` learns from the same steps."""
         return self._find(version, self._values)
 
@@ -84,7 +85,9 @@ class Replay:
         with np.errstate(all="ignore"):
             return Playback(self.experience, self.env, in_order, upto).play(version, args)
 
-    def _find(self, version: Function, aspect: Callable[[Function, str | None, Playback], str | None]) -> str | None:
+    def _find(
+        self, version: Function, aspect: Callable[[Function, str | None, Playback], Fault | None]
+    ) -> Fault | None:
         if self.failure:
             return self.failure
         faults = []
@@ -114,7 +117,7 @@ class Replay:
         ignored = [t for t, step in enumerate(self.experience.steps) if played.actions[t] != step.action]
         if unanswered or ignored:
             return self._not_chosen(min(*unanswered, *ignored, len(played.actions) - 1))
-        if self._values(version, fault, played, briefly=True):
+        if self._values(version, fault, played):
             return None  # the values shown to the policy are then wrong too, through the same mistake
         if stale := self._stale(played):
             return (
@@ -145,7 +148,7 @@ class Replay:
             return f"{took}, but the policy had been asked about state {asked[-1].state}, not the agent's own state."
         return f"{took} without asking the policy. Every action must come from a fresh call of `policy`."
 
-    def _values(self, version: Function, fault: str | None, played: Playback, briefly: bool = False) -> str | None:
+    def _values(self, version: Function, fault: str | None, played: Playback) -> Fault | None:
         ours = self._table(played.table)
         if ours is None:
             return played.fault or "The table has another shape."
@@ -156,10 +159,9 @@ class Replay:
             wrong = bool(self._stale(played))
         else:
             return self._loop(version, None, played)
-        if not wrong:
-            return None
-        if briefly or version not in self.answer.right_forms:
-            return "The values differ."
+        return partial(self._first_wrong, version) if wrong else None
+
+    def _first_wrong(self, version: Function) -> str:
         run = self._shortest(version)
         played = run.play(version, False, len(run.experience.steps))
         return f"With {settings(run.args)}: {first_wrong_update(run, version, played)}"
@@ -177,6 +179,6 @@ class Replay:
             run = shorter(episodes)
             if run.failure or run.table is None:
                 return False
-            return bool(run._values(version, None, run.play(version, False, len(run.experience.steps)), briefly=True))
+            return bool(run._values(version, None, run.play(version, False, len(run.experience.steps))))
 
         return shorter(1 + bisect_left(range(1, self.args["episodes"]), True, key=goes_wrong))

@@ -1,7 +1,7 @@
 """Grades the exercises of one notebook, each in a guest of its own."""
 
 import contextlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 
 from msgspec.structs import replace
@@ -12,7 +12,7 @@ from grader.intake.records import Lost, Program, Reading
 from grader.judge import crashes
 from grader.judge.lending import Lender
 from grader.judge.verdict import judge
-from grader.results import ExerciseResult
+from grader.results import Excerpt, ExerciseResult
 from grader.sandbox.host import Guest, Sandbox, Stopped
 from grader.sandbox.protocol import Call, Execute, Outcome, Raised, Returned, Settle
 
@@ -63,13 +63,10 @@ class Session:
             message = f"Not answered: the notebook does not define `{name}`. Answers are found by that name."
             return replace(nothing, status="blank", message=message, attention="no function has that name")
 
-        statements = [self.reading.statements[number] for number in program.statements]
-        code = tuple(dict.fromkeys(statement.source for statement in statements if not statement.supplied))
+        code = self._code(program)
         try:
-            with self._loaded(program, borrowed) as guest, blaming(self.assignment.folder):
-                explain = partial(crashes.explain, code=code, lost=self._lost())
-                lender = Lender(guest, {helper: self.assignment.exercises[helper] for helper in borrowed})
-                result = judge(exercise, self.assignment.seed, partial(self._call, guest, lender), explain)
+            with self.running(exercise, borrowed) as grade:
+                result = grade(self.assignment.seed)
         except Stopped as stop:
             message = f"Your code {str(stop).rstrip('. ')}."
             result = replace(nothing, message=message, attention="the sandbox stopped it")
@@ -84,6 +81,19 @@ class Session:
         ):
             result = replace(result, message=f"{result.message}\n\nAn earlier definition was marked. {lost.reason}")
         return replace(result, code=code)
+
+    @contextlib.contextmanager
+    def running(self, exercise: Exercise, borrowed: Sequence[str] = ()) -> Iterator[Callable[[int], ExerciseResult]]:
+        """Loads the answer into a guest, and gives a function that judges it under a course seed."""
+        program = self.reading.programs[exercise.name]
+        with self._loaded(program, borrowed) as guest, blaming(self.assignment.folder):
+            lender = Lender(guest, {helper: self.assignment.exercises[helper] for helper in borrowed})
+            explain = partial(crashes.explain, code=self._code(program), lost=self._lost())
+            yield lambda seed: judge(exercise, seed, partial(self._call, guest, lender), explain)
+
+    def _code(self, program: Program) -> tuple[Excerpt, ...]:
+        statements = [self.reading.statements[number] for number in program.statements]
+        return tuple(dict.fromkeys(statement.source for statement in statements if not statement.supplied))
 
     @contextlib.contextmanager
     def _loaded(self, program: Program, borrowed: Sequence[str]) -> Iterator[Guest]:

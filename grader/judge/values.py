@@ -5,6 +5,7 @@ from functools import lru_cache
 from typing import Any
 
 import numpy as np
+from msgspec.structs import replace
 
 from grader.course.declare import Finding, Function
 from grader.judge.answer import Answer
@@ -12,7 +13,7 @@ from grader.judge.words import as_array, kind_of, settings, show
 from grader.sandbox import wire
 from grader.sandbox.calls import perform
 from grader.sandbox.host import Stopped
-from grader.sandbox.props import Ask
+from grader.sandbox.props import Ask, Rng
 from grader.sandbox.protocol import Call, Outcome, Raised, Returned
 
 # Room for float32, and for sums taken in another order.
@@ -20,8 +21,11 @@ TOLERANCE = 1e-4
 
 
 def differs(theirs: Any, ours: Any, tolerance: float = TOLERANCE) -> Any:
+    """As np.isclose with equal_nan has it, in a third of the time."""
+    theirs, ours = np.asarray(theirs, dtype=float), np.asarray(ours, dtype=float)
     with np.errstate(all="ignore"):
-        return ~np.isclose(theirs, ours, rtol=tolerance, atol=tolerance, equal_nan=True)
+        close = abs(theirs - ours) < tolerance * (1 + abs(ours))
+    return ~(close | (theirs == ours) | ((theirs != theirs) & (ours != ours)))
 
 
 def compare(
@@ -34,7 +38,12 @@ def compare(
     """
 
     def difference(theirs: Returned, ours: Returned) -> str | None:
-        return _results(theirs.value, ours.value, ties, tolerance) or _views(theirs, ours)
+        if fault := _results(theirs.value, ours.value, ties, tolerance) or _views(theirs, ours):
+            return fault
+        parts = zip(theirs.value, ours.value) if isinstance(ours.value, tuple) else [(theirs.value, ours.value)]
+        if ties is not None and any([np.asarray(part).dtype.kind for part in pair] == ["f", "i"] for pair in parts):
+            answer.slips["Actions as ints"] = "Your actions are floats, which cannot index a table. Return ints."
+        return None
 
     return against(answer, answer.call(args), f"{answer.name}({settings(args)})", difference, in_place=in_place)
 
@@ -51,7 +60,10 @@ def against(
 
     `expected` stands for the reference's result where that needs no call.
     """
-    theirs, request = answer.run(call, in_place), wire.encode(call)
+    theirs = answer.run(call, in_place)
+    # The versions get a generator of their own, whatever the course's seed.
+    args = {name: Rng(0) if isinstance(arg, Rng) else arg for name, arg in call.args.items()}
+    request = wire.encode(replace(call, args=args, seed=0))
 
     def finding(version: Function) -> str | None:
         ours = expected if expected and version is answer.reference else _performed(version, request)

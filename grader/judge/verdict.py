@@ -3,8 +3,9 @@
 import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import cache
 
-from grader.course.declare import Finding, Function, Variant
+from grader.course.declare import Fault, Finding, Function, Variant
 from grader.course.exercise import Exercise
 from grader.errors import CourseError
 from grader.judge.answer import Answer
@@ -12,7 +13,7 @@ from grader.judge.diagnosis import Diagnosis
 from grader.results import CheckResult, ExerciseResult
 from grader.sandbox.protocol import Call, Outcome, Raised
 
-UNCHANGED, UNCHANGED_SHARE = "Leaving the arguments unchanged", 1 / 4
+SLIP_SHARE = 1 / 4
 
 
 @dataclass(frozen=True)
@@ -26,18 +27,17 @@ class Loss:
 def judge(
     exercise: Exercise, seed: int, perform: Callable[[Call], Outcome], explain: Callable[[Raised], str]
 ) -> ExerciseResult:
-    right = [exercise.reference, *filter(None, (exercise.version([form]) for form in exercise.forms))]
-    answer = Answer(exercise.name, right, seed, perform, explain)
+    answer = Answer(exercise.name, exercise.reference, seed, perform, explain)
     findings = {check.name: list(check.run(answer) or ()) for check in exercise.checks}
     faults = _faults(exercise, findings, exercise.reference)
-    for version in right[1:]:
+    for version in filter(None, (exercise.version([form]) for form in exercise.forms)):
         faults = faults and min(faults, _faults(exercise, findings, version), key=len)
     mistakes, unexplained = Diagnosis(exercise, answer, findings).of(list(faults)) if faults else ([], [])
     losses = list(_losses(exercise, faults, mistakes, unexplained))
-    return _result(exercise, losses, mistakes, answer.side_effect)
+    return _result(exercise, losses, mistakes, answer.slips)
 
 
-def _faults(exercise: Exercise, findings: dict[str, list[Finding]], version: Function) -> dict[str, str]:
+def _faults(exercise: Exercise, findings: dict[str, list[Finding]], version: Function) -> dict[str, Fault]:
     """The first fault of each check that has one."""
     faults = {}
     for check in exercise.checks:
@@ -52,20 +52,24 @@ def _faults(exercise: Exercise, findings: dict[str, list[Finding]], version: Fun
 
 
 def _losses(
-    exercise: Exercise, faults: dict[str, str], mistakes: list[Variant], unexplained: list[str]
+    exercise: Exercise, faults: dict[str, Fault], mistakes: list[Variant], unexplained: list[str]
 ) -> Iterator[Loss]:
+    @cache
+    def words(name: str) -> str:
+        return fault if isinstance(fault := faults[name], str) else fault()
+
     for mistake in mistakes:
         shown = next(name for name in (*mistake.costs, *faults) if name in faults)
-        yield Loss(mistake.costs, f"{faults[shown]}\n{mistake.hint}")
+        yield Loss(mistake.costs, f"{words(shown)}\n{mistake.hint}")
     failed = [check for check in exercise.checks if check.name in unexplained]
     advice = failed[0].advice if len(failed) == 1 else ""
     counted = [check for check in failed if not check.backs] or ([] if mistakes else failed[:1])
-    for fault in dict.fromkeys(faults[check.name] for check in counted):
-        names = tuple(check.backs or check.name for check in counted if faults[check.name] == fault)
+    for fault in dict.fromkeys(words(check.name) for check in counted):
+        names = tuple(check.backs or check.name for check in counted if words(check.name) == fault)
         yield Loss(names, f"{fault}\n{advice}".strip())
 
 
-def _result(exercise: Exercise, losses: list[Loss], mistakes: list[Variant], side_effect: str) -> ExerciseResult:
+def _result(exercise: Exercise, losses: list[Loss], mistakes: list[Variant], slips: dict[str, str]) -> ExerciseResult:
     worth, titles = exercise.worth(), {check.name: check.title for check in exercise.checks}
     score, lost, paragraphs = exercise.points, set[str](), []
 
@@ -80,9 +84,9 @@ def _result(exercise: Exercise, losses: list[Loss], mistakes: list[Variant], sid
         charge(title, sum(worth[name] for name in set(loss.checks) - lost), loss.words)
         lost.update(loss.checks)
     checks = [CheckResult(titles[name], name not in lost) for name in worth]
-    if side_effect:
-        charge(UNCHANGED, math.ceil(UNCHANGED_SHARE * exercise.points), side_effect)
-        checks.append(CheckResult(UNCHANGED, False))
+    for title, words in slips.items():
+        charge(title, math.ceil(SLIP_SHARE * exercise.points), words)
+        checks.append(CheckResult(title, False))
     return ExerciseResult(
         name=exercise.name,
         status="passed" if not paragraphs else "partial" if score else "failed",

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from grader.sandbox.props import Data, Log
-from grader.sandbox.protocol import Call, Outcome, Raised, Returned
+from grader.sandbox.protocol import THEN, Call, Outcome, Raised, Returned
 from grader.sandbox.wire import encode, plain
 
 
@@ -28,9 +28,11 @@ def perform(function: Callable[..., Any], call: Call) -> Outcome:
             for name, prop in containers.items():
                 args[name] = prop.build(log)
             results.append(function(**args) if by_name else function(*args.values()))
-        changed = [name for name, prop in containers.items() if encode(plain(args[name])) != encode(prop.value)]
+        changed = [name for name, prop in containers.items() if _differs(args[name], prop.value)]
         if call.then:
-            results = [made(*(Data(arg).build(log) for arg in more)) for more in call.then for made in results]
+            turns = [(made, [Data(arg).build(log) for arg in more], more) for more in call.then for made in results]
+            results = [made(*given) for made, given, _ in turns]
+            changed += [THEN] * any(_differs(given, more) for _, given, more in turns[:20])
         return Returned(plain(results if call.repeat or call.then else results[0]), list(log), changed)
     except KeyboardInterrupt:
         raise
@@ -49,6 +51,10 @@ def raised(error: BaseException, log: Log | None = None) -> Raised:
     text = str(error)[:500].encode(errors="replace").decode()
     errno = error.errno if isinstance(error, OSError) and isinstance(error.errno, int) else None
     return Raised(kind, text, errno, frames[-4:], list(log or ()))
+
+
+def _differs(after: Any, before: Any) -> bool:
+    return encode(plain(after)) != encode(before)
 
 
 def _takes_names(function: Callable[..., Any], args: dict[str, Any]) -> bool:

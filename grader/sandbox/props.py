@@ -6,7 +6,7 @@ its own copies to learn what happened, so a guest cannot invent a transition or 
 
 import operator
 from collections import Counter
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
@@ -139,18 +139,23 @@ class Policy(Struct, tag=True):
     seed: int
     control: bool  # whether it is called with the state's action values too
 
-    def build(self, log: Log) -> Callable[..., int]:
+    def choices(self) -> Iterator[int]:
         rng = np.random.default_rng(self.seed)
+        while True:
+            yield from rng.integers(self.actions, size=256).tolist()
+
+    def build(self, log: Log) -> Callable[..., int]:
+        choices = self.choices()
 
         def choose(call: str, state: Any, q: list[float] | None) -> int:
             log.add(Ask(index(state, self.states, call, "state"), q))
-            return int(rng.random() * self.actions)
+            return next(choices)
 
         def prediction_policy(state: Any) -> int:
             return choose("policy(state)", state, None)
 
         def policy(state: Any, q: Any) -> int:
-            row = [q[a] for a in range(self.actions)] if isinstance(q, Mapping) else q
+            row = [q[a] for a in range(self.actions)] if isinstance(q, dict) else q
             values = np.asarray(row, dtype=float)
             if values.shape != (self.actions,):
                 raise ValueError(

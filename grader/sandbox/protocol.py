@@ -17,6 +17,8 @@ from msgspec import Struct
 from grader.intake.records import Outline
 from grader.sandbox.props import Data, Event, Prop, Rng
 
+THEN = "an argument of the function that it returns"  # stands for them all in Returned.changed
+
 
 class Read(Struct, tag=True):
     data: bytes

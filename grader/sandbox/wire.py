@@ -44,7 +44,7 @@ def receive(pipe: IO[bytes], limit: int = 1 << 32) -> bytes:
 
 def plain(value: Any) -> Any:
     """A copy of `value` as numbers, text, lists, dicts and arrays. Any other object becomes its type's name."""
-    if value is None or type(value) in (bool, float):
+    if value is None or type(value) in (bool, float) or (type(value) is int and abs(value) < 1 << 63):
         return value
     if isinstance(value, np.generic) and value.dtype.kind in "biuf":
         return float(value) if value.dtype.kind == "f" else value.item()
@@ -56,7 +56,7 @@ def plain(value: Any) -> Any:
         value = value.detach().cpu()
     if hasattr(value, "__array__"):
         array = np.asarray(value)
-        return array.copy() if array.dtype.kind in "biuf" else plain(array.tolist())
+        return array.copy() if array.ndim and array.dtype.kind in "biuf" else plain(array.tolist())
     if isinstance(value, Mapping):
         return {_key(key): plain(item) for key, item in value.items()}
     if isinstance(value, Sequence):

@@ -1,5 +1,6 @@
 """Grades the reference, the blank, every other right answer and every known mistake, as submissions."""
 
+import contextlib
 import dataclasses
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -10,6 +11,7 @@ from grader.gradebook.workers import Job, assignment_for, sandbox_for
 from grader.intake.choose import read
 from grader.judge.session import Session
 from grader.results import ExerciseResult
+from grader.sandbox.host import Stopped
 
 
 @dataclass(frozen=True)
@@ -56,15 +58,21 @@ def results(job: Job, trial: Trial, seeds: range) -> Iterator[ExerciseResult]:
     """Runs in a worker."""
     assignment, sandbox = assignment_for(job), sandbox_for(job)
     reading = read(trial.notebook, assignment.outline, {}, sandbox)
-    for seed in seeds:
-        session = Session(dataclasses.replace(assignment, seed=seed), reading, sandbox)
-        yield session.grade_one(assignment.exercises[trial.exercise])
+    exercise, done = assignment.exercises[trial.exercise], 0
+    if len(seeds) > 1 and exercise.name in reading.programs:
+        # One guest serves all the seeds, for speed, unless the sandbox has to stop it.
+        with contextlib.suppress(Stopped), Session(assignment, reading, sandbox).running(exercise) as grade:
+            for seed in seeds:
+                yield grade(seed)
+                done += 1
+    for seed in seeds[done:]:
+        yield Session(dataclasses.replace(assignment, seed=seed), reading, sandbox).grade_one(exercise)
 
 
 def faults(job: Job, trial: Trial, seeds: range) -> list[str]:
     return [
         f"{trial.where}: the {trial.kind} {trial.label!r} of {trial.exercise} {fault}, with seed {seed}."
         + "".join(f"\n    {line}" for line in result.message.split("\n") if line)
-        for seed, result in zip(seeds, results(job, trial, seeds))
+        for seed, result in zip(seeds, results(job, trial, seeds), strict=True)
         if (fault := trial.fault(result))
     ]

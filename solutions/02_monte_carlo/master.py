@@ -102,7 +102,7 @@ def dawdler() -> Callable[..., int]:
 # %% tags=["self-check"]
 np.testing.assert_allclose(generate_episode(Corridor(), dawdler()), [[0, 0, 1], [0, 1, 1], [-1, -1, 10]])
 np.testing.assert_allclose(generate_episode(Corridor(limit=2), dawdler()), [[0, 0], [0, 1], [-1, -1]])
-np.testing.assert_allclose(discounted_returns([-1, -1, 10], 0.5), [1, 4, 10])
+np.testing.assert_allclose(discounted_returns([-1, -1, 9], 0.5), [0.75, 3.5, 9])
 print("generate_episode and discounted_returns pass their self-check.")
 
 # %% [markdown]
@@ -124,7 +124,8 @@ print("generate_episode and discounted_returns pass their self-check.")
 #
 # **Task.** Start every value at `v0`, and run exactly `episodes` episodes, each to its end, asking `policy` at each
 # step. After each, apply the update to the visits that count. `step_size(k)` is $\alpha_k$ for the $k$-th *update* of
-# that one state, from $k = 1$ and across episodes. You may go through an episode forwards or backwards. What the
+# that one state, from $k = 1$ and across episodes. You may go through an episode forwards or backwards, though under
+# every-visit the two can give different numbers. What the
 # entries of terminal states hold does not matter.
 
 
@@ -163,7 +164,7 @@ print("mc_prediction passes its self-check.")
 # %% [markdown]
 # ### Experiment: the bias of the two rules
 #
-# `Loop` has one state. Each step pays 1, and ends the episode with probability 0.1, so with $\gamma = 1$ the true value
+# `Loop` has one state besides its terminal one. Each step pays 1, and ends the episode with probability 0.1, so with $\gamma = 1$ the true value
 # is 10. We run each rule 1,000 times over, and look at the mean of its estimates and at their error.
 
 # %% tags=["experiment"]
@@ -190,8 +191,8 @@ np.testing.assert_allclose(estimates["First-visit"].mean(axis=0), 10, atol=0.7)
 np.testing.assert_allclose(estimates["Every-visit"].mean(axis=0)[[0, -1]], [5.5, 9.7], atol=0.4)
 
 # %% [markdown] question="bias_question" points=6
-# Suppose that there is a single episode, of $T$ steps. What does each rule estimate? Use that to explain the two
-# left-most points of the left-hand plot. Is the unbiased rule always the more accurate?
+# Suppose that there is a single episode, of $T$ steps. What does each rule estimate? Use that to explain where the
+# two curves of the left-hand plot start. Is the unbiased rule always the more accurate?
 #
 # BEGIN SOLUTION
 # First-visit estimates T. Every-visit averages T, T − 1, ..., 1, which is (T + 1) / 2 (2 points). T is 10 on average,

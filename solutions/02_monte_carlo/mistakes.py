@@ -260,6 +260,14 @@ mistake(
     edits={"if softmax:": "if False:"},
     hint="You are epsilon-greedy even when `softmax` is true.",
 )
+mistake(
+    "falling_policy",
+    "exponents clipped",
+    costs="overflow",
+    edits={"(q - q.max()) / dial": "np.clip(q / dial, -500, 500)"},
+    hint="""You avoid overflow by clipping, which makes different large values equal. Shift them all by one constant
+    instead.""",
+)
 
 mistake(
     LEARNERS,
@@ -464,6 +472,16 @@ mistake(
     costs="loop",
     edits={"range(episodes)": "range(1, episodes)"},
     hint="Your loop is off by one, and runs one episode too few.",
+)
+mistake(
+    LEARNERS,
+    "revisits lost",
+    costs="every_visit",
+    edits={
+        "if not first_visit or visits.index(entry) == t": "if visits.index(entry) == t if first_visit else entry not in visits[t + 1 :]"
+    },
+    hint="""Under the every-visit rule only the last visit counts. An update through an array of indices is applied once
+    for each distinct index: use a loop.""",
 )
 
 mistake(

@@ -80,7 +80,7 @@ def mixed(answer):
 
 
 def long(answer):
-    env = random_mdp(answer.rng("long"), 6, 2, ending=0, limit=510)
+    env = random_mdp(answer.rng("long"), 6, 2, ending=0, limit=210)
     return learn(answer, env, episodes=1, gamma=0.95, alpha=0.01, v0=-7.0)
 
 

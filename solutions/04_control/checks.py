@@ -140,7 +140,7 @@ def time_limit(answer):
 
 def varied(answer):
     wide = random_mdp(answer.rng("wide"), 2, 5, ending=0.1, limit=6)
-    long = random_mdp(answer.rng("long"), 5, 2, ending=0, limit=510)
+    long = random_mdp(answer.rng("long"), 5, 2, ending=0, limit=210)
     yield learn(answer, wide, epsilon=0.8, episodes=12, gamma=0.5, alpha=0.9, q0=-7.0)
     yield learn(answer, long, epsilon=0.0, episodes=1, gamma=0.95, alpha=0.1, q0=1.0)
 

@@ -103,8 +103,8 @@ def patience(answer):
     yield compare(answer, **model(answer, 3, 2), gamma=0.5, tol=1e-3, tolerance=4e-3)
 
 
-def backing_up(answer, states, actions, pairs):
-    Q = answer.rng().permutation(states * actions).reshape(states, actions) - 30.0
+def backing_up(answer, states, actions, pairs, start=-30.0):
+    Q = answer.rng().permutation(states * actions).reshape(states, actions) + start
     return compare(answer, in_place=True, Q=Q, **model(answer, states, actions), gamma=0.8, pairs=pairs)
 
 
@@ -120,6 +120,7 @@ def in_turn(answer):
     """Each backup sees the earlier ones"""
     yield backing_up(answer, 2, 2, [(1, 0), (0, 1), (1, 0), (1, 1), (0, 1)])
     yield backing_up(answer, 4, 3, answer.rng().integers([4, 3], size=(25, 2)).tolist())
+    yield backing_up(answer, 2, 2, [(0, 0), (0, 1), (1, 0), (1, 1), (0, 0)], start=60.0)
     yield backing_up(answer, 2, 2, [])
 
 
@@ -212,7 +213,8 @@ def drawing(answer, counts, prior, cuts, draws):
         if P.shape != counts.shape:
             return f"return an array of shape {counts.shape}"
         if not (P.min() >= 0 and abs(P.sum(axis=2) - 1).max() < 1e-4):
-            return "return probabilities that sum to 1 over the next states, the last axis"
+            ints = "; yours are whole numbers, as an array made like `counts` would hold" * bool((P % 1 == 0).all())
+            return f"return probabilities that sum to 1 over the next states, the last axis{ints}"
         return sides.index(tuple(int(P[at] >= x) for at, x in cuts.items()))
 
     words = [[f"P{list(at)} {sign} {x}" for sign in ("<", ">=")] for at, x in cuts.items()]
@@ -244,15 +246,15 @@ def sampling(answer):
     """Each policy as often as it is the best under the belief"""
     # State 1 is the good one. In state 0, the action with the higher drawn chance of leading there wins.
     R = np.array([[0.0, 0.0], [10.0, -10.0]])
-    for wins, prior in (1, 1.0), (4, 8.0):
-        counts = np.array([[[0, 0], [0, wins]], [[1, 0], [0, 1]]])
-        x = (np.arange(2000) + 0.5) / 2000
-        density = x ** (prior + wins - 1) * (1 - x) ** (prior - 1)
-        second = density @ beta_below(x, prior, prior) / density.sum()
+    labels = ["take action 0 in state 0", "take action 1 in state 0"]
+    for first, second, prior, chance in [
+        ([0, 0], [0, 1], 1.0, 1 / 3),
+        ([245 * 10**9, 755 * 10**9], [0, 30], 10.0, beta_below(0.755, 40, 10)),
+    ]:
+        belief = {"counts": np.array([[first, second], [[1, 0], [0, 1]]]), "R": R, "gamma": 0.01, "prior": prior}
         yield frequencies(
-            answer, counts=counts, R=R, gamma=0.01, prior=prior, classify=first_action, chances=[1 - second, second],
-            labels=["take action 0 in state 0", "take action 1 in state 0"], draws=300,
-        )  # fmt: skip
+            answer, **belief, classify=first_action, labels=labels, chances=[chance, 1 - chance], draws=250
+        )
 
 
 @check("posterior_policy", weight=3)

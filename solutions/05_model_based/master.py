@@ -93,7 +93,7 @@ def sample_model(
 
 
 # %% tags=["self-check"]
-P, R = estimate_model([(0, 1, 3.0, 0), (0, 1, 0.0, 1), (0, 1, 3.0, 1), (0, 1, 2.0, 1), (1, 0, -1.0, 0)], 2, 2)
+P, R = estimate_model([(0, 1, 3.0, 0), (0, 1, 0.0, 1), (0, 1, 2.0, 1), (0, 1, 3.0, 1), (1, 0, -1.0, 0)], 2, 2)
 np.testing.assert_allclose(P, [[[0.5, 0.5], [0.25, 0.75]], [[1, 0], [0.5, 0.5]]])
 np.testing.assert_allclose(R, [[0, 2], [-1, 0]])
 assert least_tried_action(np.array([[[0, 5], [2, 2]], [[1, 0], [0, 9]]]), 0) == 1
@@ -167,7 +167,8 @@ assert (simulated < active).all() and (active[2:] < passive[2:]).all(), misplace
 # **Value iteration** backs up every pair, over and over. Each sweep shrinks the distance to $Q^*$ by a factor of $\gamma$,
 # wherever it starts. In a model, a terminal state simply leads to itself and pays 0.
 #
-# **Task.** Sweep until no value changes by more than `tol`, up or down, and return $Q$. With $\gamma$ near 1 that can take
+# **Task.** Sweep until no value changes by more than `tol`, up or down, and return $Q$. You may keep $V$ or $Q$
+# as you go, and update it in place or not. Do not cap the number of sweeps. With $\gamma$ near 1 that can take
 # thousands of sweeps, so use NumPy for each.
 
 
@@ -210,6 +211,7 @@ def back_up(Q: np.ndarray, P: np.ndarray, R: np.ndarray, gamma: float, pairs: Se
 # %% tags=["self-check"]
 party, corridor = Party(), Corridor()
 np.testing.assert_allclose(value_iteration(party.P, party.R, 0.8), [[35.0952, 35.7143], [23.8095, 22.0]], atol=1e-3)
+np.testing.assert_allclose(value_iteration(party.P, party.R - 20, 0.8)[1], [-76.1905, -78.0], atol=1e-3)
 np.testing.assert_allclose(back_up(np.zeros((3, 2)), corridor.P, corridor.R, 0.5, [(1, 1), (0, 1)])[:2, 1], [4, 10])
 np.testing.assert_allclose(back_up(np.zeros((3, 2)), corridor.P, corridor.R, 0.5, [(0, 1), (1, 1)])[:2, 1], [-1, 10])
 print("value_iteration and back_up pass their self-check.")
@@ -239,7 +241,7 @@ print("value_iteration and back_up pass their self-check.")
 # 1. Get the action from `policy(state, Q[state])`, with that state's current values, and carry it out.
 # 2. Update $N$, $T$ and the mean reward.
 # 3. Back up, in turn, each pair in the list that `plan(s, a)` returns for the state and action just taken. Use the
-#    estimated model, and *skip untried pairs*, which keep their values. Nothing else changes `Q`.
+#    estimated model, and *skip untried pairs*, which keep their values.
 #
 # Return `Q`. What the rows of terminal states hold does not matter. You need not seed `env`, and grading ignores any seed.
 
@@ -414,8 +416,8 @@ def sample_transitions(counts: np.ndarray, prior: float, rng: np.random.Generato
 
 # %% [markdown]
 # Planning over beliefs themselves would explore optimally, but it is hopelessly expensive. **Posterior sampling** is a cheap
-# stand-in: draw one world from the belief, act as if it were true for an episode, and draw again. A policy is thus tried
-# with the probability that it is the best one. To keep things short, the rewards are known.
+# stand-in: draw one world from the belief, act as if it were true for an episode, and draw again.
+# To keep things short, the rewards are known.
 #
 # **Task.** Draw one `P` from the belief, solve that model, and return its greedy policy as an array of `S` ints. Where
 # actions tie, any of them will do.

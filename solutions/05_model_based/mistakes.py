@@ -104,6 +104,13 @@ mistake(
     hint="""A transition that happened several times is counted once, as = or `T[s, a, s2] += 1` on arrays of indices
     does.""",
 )
+mistake(
+    "estimate_model",
+    "needs a transition",
+    costs="untried",
+    edits={"    for s, a": "    _, _, _, _ = zip(*transitions)\n    for s, a"},
+    hint="You unpack the columns of `transitions`, which fails when it is empty. Every pair is untried then.",
+)
 
 mistake(
     "least_tried_action",
@@ -327,6 +334,16 @@ mistake(
     costs="one_backup",
     edits={"Q.max(axis=1)": "Q.mean(axis=1)"},
     hint="You average over the next actions. Take the max.",
+)
+mistake(
+    "back_up",
+    "state values only rise",
+    costs="in_turn",
+    edits={
+        "    for s, a": "    V = Q.max(axis=1)\n    for s, a",
+        "@ Q.max(axis=1)": "@ V\n        V[s] = max(V[s], Q[s, a])",
+    },
+    hint="Your stored state values can only rise. When the best entry falls, the row's max has to be taken afresh.",
 )
 
 mistake(
@@ -581,6 +598,13 @@ mistake(
     edits={"row + prior": "row + 1e-3"},
     hint="You leave out the prior, so what has not been seen gets no chance.",
 )
+mistake(
+    "sample_transitions",
+    "draws rounded",
+    costs="dirichlet",
+    edits={"in counts])": "in counts]).astype(int)"},
+    hint="Your array takes its type from `counts`, so every chance is rounded down to 0. Make it one of floats.",
+)
 
 mistake(
     "posterior_policy",
@@ -616,4 +640,12 @@ mistake(
     costs="sampling solving",
     edits={".argmax(axis=1)": ""},
     hint="You return the table Q. The task asks for its greedy action in each state.",
+)
+mistake(
+    "posterior_policy",
+    "prior added twice",
+    costs="sampling",
+    edits={"(counts, prior, rng)": "(counts + prior, prior, rng)"},
+    hint="""Your belief is too close to uniform, as it is when the prior is added twice. sample_transitions adds it
+    already.""",
 )

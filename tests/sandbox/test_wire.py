@@ -16,9 +16,7 @@ def sent(value):
     return wire.decode(wire.encode(wire.plain(value)), Any)
 
 
-@given(
-    strategies.arrays(strategies.floating_dtypes() | strategies.integer_dtypes(), strategies.array_shapes(min_dims=0))
-)
+@given(strategies.arrays(strategies.floating_dtypes() | strategies.integer_dtypes(), strategies.array_shapes()))
 def test_arrays_arrive_whole(array):
     np.testing.assert_array_equal(sent(array.T), array.T, strict=True)
 
