@@ -81,7 +81,11 @@ class _Test:
         picks = np.array(own, dtype=int)
         if ours is EXACT:
             return self._wrong_count(picks) or self._wrong_tie(picks) or self._pattern(picks)
-        return None if self._alike(picks, np.array(others, dtype=int)) else "picks at other rates."
+        sample = np.array(others, dtype=int)
+        # Tied actions are counted as one, which would hide a mistake that shows only among them.
+        if self._wrong_tie(sample) and not self._wrong_count(sample) and not self._wrong_tie(picks):
+            return "treats ties otherwise."
+        return None if self._alike(picks, sample) else "picks at other rates."
 
     def _alike(self, picks: np.ndarray, others: np.ndarray) -> bool:
         """A G-test of two samples. It only chooses a hint, and never decides whether an answer is right."""
