@@ -48,6 +48,10 @@ class Planner:
             if not is_inert(statement.node):
                 self.changeable |= names.binds
         self.changeable -= self.exercises
+        for writers in self.writers.values():
+            # The supplied experiments must not take over a name that the student has used.
+            if not all(statements[number].supplied for number in writers):
+                writers[:] = [n for n in writers if not (statements[n].supplied and statements[n].source.cell)]
 
     def program(self, exercise: str) -> Program:
         kept: set[int] = set()
@@ -103,7 +107,7 @@ class Planner:
 
     def _replaces(self, number: int, name: str) -> bool:
         """Whether the statement defines a function again, with nothing to have kept hold of the last one."""
-        if not (earlier := self.writers.get(name)):
+        if self.statements[number].supplied or not (earlier := self.writers.get(name)):
             return False
         readers = self.readers.get(name, [])
         between = readers[bisect_right(readers, earlier[-1]) : bisect_right(readers, number)]

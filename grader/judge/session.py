@@ -19,6 +19,10 @@ from grader.sandbox.protocol import Call, Execute, Outcome, Raised, Returned, Se
 MAX_FATAL_STATEMENTS = 8
 
 
+class Undefined(Stopped):
+    """The statements have run, and none of them defined the answer."""
+
+
 class Session:
     def __init__(self, assignment: Assignment, reading: Reading, sandbox: Sandbox) -> None:
         self.assignment, self.reading, self.sandbox = assignment, reading, sandbox
@@ -53,34 +57,33 @@ class Session:
         return lost
 
     def grade_one(self, exercise: Exercise, borrowed: Sequence[str] = ()) -> ExerciseResult:
-        name, lost = exercise.name, self.reading.lost.get(exercise.name)
-        nothing = ExerciseResult(name, "failed", "", 0, exercise.points)
-        if not (program := self.reading.programs.get(name)):
-            if lost:
-                return replace(nothing, message=lost.reason, code=(lost.source,), attention="its cell cannot run")
-            if name in self.reading.names:
-                return replace(nothing, status="blank", message=f"Not answered: `{name}` is still the stub.")
-            message = f"Not answered: the notebook does not define `{name}`. Answers are found by that name."
-            return replace(nothing, status="blank", message=message, attention="no function has that name")
-
-        code = self._code(program)
+        if not (program := self.reading.programs.get(exercise.name)):
+            return self._unanswered(exercise)
         try:
             with self.running(exercise, borrowed) as grade:
                 result = grade(self.assignment.seed)
+        except Undefined:
+            return self._unanswered(exercise)
         except Stopped as stop:
             message = f"Your code {str(stop).rstrip('. ')}."
-            result = replace(nothing, message=message, attention="the sandbox stopped it")
+            result = ExerciseResult(exercise.name, "failed", message, 0, exercise.points)
+            result = replace(result, attention="the sandbox stopped it")
         if "ModuleNotFoundError" in result.message:
             result = replace(result, attention="it needs a library that is not installed")
-        lost = self._lost().get(name)
-        if (
-            lost
-            and lost.source.cell >= code[-1].cell
-            and result.status != "passed"
-            and lost.reason not in result.message
-        ):
+        code, lost = self._code(program), self._lost().get(exercise.name)
+        if lost and result.status != "passed" and all(lost.source.cell >= part.cell for part in code):
             result = replace(result, message=f"{result.message}\n\nAn earlier definition was marked. {lost.reason}")
         return replace(result, code=code)
+
+    def _unanswered(self, exercise: Exercise) -> ExerciseResult:
+        name = exercise.name
+        blank = ExerciseResult(name, "blank", f"Not answered: `{name}` is still the stub.", 0, exercise.points)
+        if lost := self._lost().get(name):
+            return replace(blank, status="failed", message=lost.reason, code=(lost.source,), attention="it cannot run")
+        if name in self.reading.names:
+            return blank
+        message = f"Not answered: the notebook does not define `{name}`. Answers are found by that name."
+        return replace(blank, message=message, attention="no function has that name")
 
     @contextlib.contextmanager
     def running(self, exercise: Exercise, borrowed: Sequence[str] = ()) -> Iterator[Callable[[int], ExerciseResult]]:
@@ -136,6 +139,8 @@ class Session:
 
     def _call(self, guest: Guest, lender: Lender, call: Call) -> Outcome:
         outcome: Outcome = guest.ask(call, lend=lender.lend)
+        if isinstance(outcome, Raised) and outcome.kind == "NameError" and not outcome.frames:
+            raise Undefined
         if isinstance(outcome, Raised) and (limit := crashes.limit_behind(outcome)):
             raise Stopped(self.sandbox.limits.told(limit))
         return outcome

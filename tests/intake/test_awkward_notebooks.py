@@ -232,3 +232,19 @@ def test_written_answers_are_found(grade, control, source, kind):
     assert result.status == "pending"
     assert exercise(result, "cliff_question").written.strip("# ") == ANSWER
     assert (scores(result)["cliff_question"], scores(result)["studentbot_question"]) == (None, 0)
+
+
+def test_the_supplied_cells_do_not_take_over_a_helpers_name(grade, right):
+    source = SCHEDULE.replace("ONE", "greedy_walk()") + "\ndef greedy_walk(): return 1"
+    assert grade(right.answering("linear_schedule", source)).score == FULL
+
+
+def test_a_stub_is_a_stub_beside_a_star_import(grade, control):
+    result = grade(Notebook.of(control, solved=False).plus("from math import *"))
+    assert {exercise.status for exercise in result.exercises} == {"blank"}
+
+
+def test_a_definition_that_fails_says_why(grade, right):
+    result = grade(right.answering("sarsa", "from not_installed import jit\n@jit\ndef sarsa(*args): pass"))
+    assert "`sarsa` was not defined" in exercise(result, "sarsa").message
+    assert "No module named 'not_installed'" in result.message
