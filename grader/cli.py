@@ -146,7 +146,11 @@ def _grade(assignment: "Assignment", paths: list[Path], out: Path, jobs: int | N
             yield from bar.track(results, total, description="Grading")
 
     started = time.monotonic()
-    run = batch.run(assignment, paths, out, jobs or _cores(), confined, progress)
+    try:
+        run = batch.run(assignment, paths, out, jobs or _cores(), confined, progress)
+    except KeyboardInterrupt:
+        console.print("Stopped. What was finished is saved; run the same command to go on.")
+        raise
     summary.show(run, out, time.monotonic() - started, console)
     return run
 

@@ -3,21 +3,18 @@
 import ast
 import hashlib
 import tomllib
-import traceback
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import grader
 from grader.course import declare
+from grader.course.blame import blaming
 from grader.course.exercise import Exercise
 from grader.course.master import PLACEHOLDER, Cell, Master, Task, parse
 from grader.errors import CourseError, UserError
 from grader.intake import syntax
 from grader.intake.records import Outline
-from grader.sandbox.host import Stopped
 from grader.sandbox.visible import INSTALLED_SOLUTIONS
 
 PACKAGE = Path(grader.__path__[0])
@@ -111,22 +108,6 @@ def load(folder: Path) -> Assignment:
     return Assignment(folder, _seed(folder.parent), parsed, exercises, _outline(parsed), others, sources)
 
 
-@contextmanager
-def blaming(folder: Path) -> Iterator[None]:
-    """Turns an error that came through an assignment's own files into one that starts with file and line."""
-    try:
-        yield
-    except (CourseError, Stopped):
-        raise
-    except Exception as error:
-        places = [(frame.filename, frame.lineno) for frame in traceback.extract_tb(error.__traceback__)]
-        if isinstance(error, SyntaxError):
-            places.append((error.filename or "", error.lineno))
-        if not (own := [f"{file}:{line}" for file, line in places if Path(file).parent.parent == folder.parent]):
-            raise
-        raise CourseError(f"{own[-1]}: {type(error).__name__}: {error}") from error
-
-
 def _seed(course: Path) -> int:
     path = course / "course.toml"
     try:
@@ -156,7 +137,9 @@ def _exercises(parsed: Master) -> dict[str, Exercise]:
             where = f"{parsed.path}:{task.line}"
             if task.line not in sources:
                 raise CourseError(f"{where}: an exercise's cell cannot have tags.")
-            exercises[task.name] = Exercise(task.name, task.points, where, sources[task.line], namespace)
+            exercises[task.name] = Exercise(
+                task.name, task.points, parsed.path.parent, where, sources[task.line], namespace
+            )
     return exercises
 
 

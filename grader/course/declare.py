@@ -63,18 +63,18 @@ def check(exercises: str, weight: int = 1, backs: str | None = None) -> Callable
     An exercise's points are shared among its checks by weight. A check that `backs` another has no
     points of its own: it tries everything at once, and costs that one's if nothing else was lost.
     """
-    where = _caller()
+    where, names = _caller(), _names(exercises)
 
     def declare(run: Function) -> Function:
         if not run.__doc__:
             raise ValueError(f"the check {run.__name__} needs a docstring, which students see as its title")
+        if not inspect.isgeneratorfunction(run):
+            raise TypeError(f"the check {run.__name__} must yield its findings")
         if weight < 1:
             raise ValueError(f"the weight of {run.__name__} must be at least 1")
         title, _, advice = inspect.cleandoc(run.__doc__).partition("\n")
         title, advice = title.rstrip("."), " ".join(advice.split())
-        _declared.append(
-            Check(_names(exercises), where, run.__name__, title, advice, run, 0 if backs else weight, backs)
-        )
+        _declared.append(Check(names, where, run.__name__, title, advice, run, 0 if backs else weight, backs))
         return run
 
     return declare
@@ -117,6 +117,8 @@ def declarations(folder: Path) -> list[Declared]:
 
 
 def _names(text: str) -> tuple[str, ...]:
+    if not isinstance(text, str) or not text.strip():
+        raise TypeError('give the names as one string, as in @check("first second")')
     return tuple(text.replace(",", " ").split())
 
 

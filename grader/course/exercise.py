@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 from grader.course.declare import Check, Function, Variant
@@ -12,6 +13,7 @@ from grader.errors import CourseError
 class Exercise:
     name: str
     points: int
+    folder: Path
     where: str
     source: str  # the master's cell
     namespace: dict[str, Any]
@@ -47,9 +49,9 @@ class Exercise:
                 try:
                     exec(compile(source, f"<{' + '.join(key)}>", "exec"), namespace)
                     self._versions[key] = namespace[self.name]
-                except SyntaxError as error:
+                except Exception as error:
                     if len(variants) == 1:
-                        raise CourseError(f"{variants[0].where}: the edits leave {self.name} with {error}.") from None
+                        raise CourseError(f"{variants[0].where}: the edits leave {self.name} with {error!r}.") from None
         return self._versions[key]
 
     def worth(self) -> dict[str, int]:

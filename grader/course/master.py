@@ -13,6 +13,7 @@ HEADER = re.compile(r"^# %%(?: (.*))?\n", re.MULTILINE)
 OPTION = re.compile(r'(\w+)=("[^"]*"|\[[^\]]*\]|\S+)')
 MARKER = re.compile(r"^([ \t]*)(?:# )?(BEGIN|END) SOLUTION[ \t]*$", re.MULTILINE)
 OPTIONS = {"points": int, "question": str, "tags": list}
+TAGS = ("experiment", "self-check", "staff")
 PLACEHOLDER = "*Write your answer here.*"
 
 
@@ -88,8 +89,8 @@ def parse(path: Path) -> Master:
     for number, task in enumerate(tasks):
         if any(task.name == other.name for other in tasks[:number]):
             raise CourseError(f"{path}:{task.line}: there is already an exercise or question named {task.name}.")
-    if not tasks:
-        raise CourseError(f"{path}:1: the master has no exercise. Start one with `# %% points=10`.")
+    if not any(task.points and not task.anchors for task in tasks):
+        raise CourseError(f"{path}:1: the master has no exercise with points. Start one with `# %% points=10`.")
     return Master(path, tuple(cells), tuple(tasks))
 
 
@@ -98,7 +99,9 @@ def _points(points: int | None) -> str:
 
 
 def _options(header: str, where: str) -> dict[str, Any]:
-    options = {}
+    options: dict[str, Any] = {}
+    if junk := re.search(r"\[.*|\S*=.*", OPTION.sub("", header).replace("[markdown]", "").replace("[md]", "")):
+        raise CourseError(f"{where}: cannot read {junk[0]!r}. Write [markdown], and options with no space around =.")
     for name, text in OPTION.findall(header):
         try:
             options[name] = json.loads(text)
@@ -109,6 +112,8 @@ def _options(header: str, where: str) -> dict[str, Any]:
                 f'{where}: cannot use {name}={text}. The options are points=10 (a whole number), question="name" '
                 'and tags=["experiment"].'
             )
+    if unknown := [tag for tag in options.get("tags", ()) if tag not in TAGS]:
+        raise CourseError(f"{where}: there is no tag {unknown[0]!r}. The tags are {', '.join(TAGS)}.")
     return options
 
 

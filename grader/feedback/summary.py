@@ -65,6 +65,8 @@ def _attention(run: Run) -> Iterator[str]:
         yield from (f"{r.student}: {status}. {r.attention or r.message}" for r in run.results if r.status == status)
     if run.outdated:
         yield f"Graded with older checks, and not in this run: {', '.join(run.outdated)}"
+    if run.absent:
+        yield f"{len(run.absent)} had no notebook in this run, and keep an earlier result: {', '.join(run.absent)}"
     if run.ignored:
         yield f"Ignored, as they are not notebooks: {', '.join(run.ignored)}"
     for result in run.results:

@@ -23,6 +23,7 @@ class Run:
     graded: int
     ignored: list[str]  # loose files that are not notebooks
     outdated: list[str]  # students whose grade is from older checks, and who were not in this run
+    absent: list[str]  # students who keep an earlier grade, as this run had no notebook of theirs
 
 
 def run(
@@ -33,15 +34,20 @@ def run(
     confined: bool = True,
     progress: Callable[[Iterator[Graded], int], Iterable[Graded]] = lambda results, total: results,
 ) -> Run:
-    if any(path.resolve() == out.resolve() for path in paths):
-        raise UserError("--out must not be the folder of submissions itself.")
-    submissions, ignored = discover(paths, titles(assignment.folder), out)
-    if not submissions:
-        raise UserError(f"There are no notebooks in {', '.join(map(str, paths))}.")
+    for path in paths:
+        if not path.exists():
+            raise UserError(f"{path} does not exist.")
+        if path.resolve() == out.resolve():
+            raise UserError("--out must not be the folder of submissions itself.")
     checks = assignment.fingerprint()
     job = Job(assignment.folder, (assignment.folder.parent, built_in(), out, *paths), confined)
     with _opened(out, assignment.name) as book:
-        settled = book.settled()
+        settled, known = book.settled(), book.handed_in()
+        submissions, ignored = discover(paths, titles(assignment.folder), out, known)
+        if not submissions:
+            raise UserError(f"There are no notebooks in {', '.join(map(str, paths))}.")
+        # An empty folder does not take away a mark.
+        submissions = [s for s in submissions if s.notebooks or s.student not in known]
         due = [s for s in submissions if s.student not in settled or settled[s.student] != (s.fingerprint(), checks)]
         try:
             with contextlib.closing(grade_all(assignment, job, due, jobs)) as graded:
@@ -54,7 +60,7 @@ def run(
             results = list(book.results())
             files.complete(out, results, [task.name for task in assignment.tasks])
         outdated = [student for student, (_, version) in book.settled().items() if version != checks]
-    return Run(results, len(due), ignored, outdated)
+    return Run(results, len(due), ignored, outdated, sorted(known - {s.student for s in submissions}))
 
 
 @contextlib.contextmanager

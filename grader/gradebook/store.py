@@ -65,6 +65,10 @@ class Gradebook:
         rows = self.db.execute("SELECT student, submission, checks FROM latest WHERE status != 'error'")
         return {student: (submission, checks) for student, submission, checks in rows}
 
+    def handed_in(self) -> set[str]:
+        rows = self.db.execute("SELECT student FROM latest WHERE status != 'missing'")
+        return {student for (student,) in rows}
+
     def results(self) -> Iterator[Result]:
         for (text,) in self.db.execute("SELECT result FROM latest ORDER BY student COLLATE NOCASE, student"):
             yield msgspec.json.decode(text, type=Result)

@@ -1,5 +1,6 @@
 """Reads a student's notebooks in the sandbox, and picks the one to grade. It never guesses between two."""
 
+import re
 from collections.abc import Mapping, Sequence
 
 from grader.intake.discover import MAX_CANDIDATES, File, Submission
@@ -71,6 +72,9 @@ def _check_assignment(reading: Reading, outline: Outline, course: Course) -> Non
 
 
 def _work(reading: Reading, outline: Outline) -> tuple[tuple[str, ...], ...]:
-    code = tuple(s.source.text for _, s in sorted(reading.statements.items()) if not s.supplied)
+    needed = sorted({number for program in reading.programs.values() for number in program.statements})
+    texts = [reading.statements[number].source.text for number in needed if not reading.statements[number].supplied]
+    defines = any(re.search(r"\b(def|class|lambda)\b", text) for text in texts)
+    code = tuple(re.sub(r"(?m)\s*(#.*)?$", "", text) for text in texts if defines)
     lost = tuple(reading.lost[name].source.text for name in outline.exercises if name in reading.lost)
     return code, lost, tuple(filter(None, reading.written.values()))

@@ -71,32 +71,45 @@ class Submission:
         return digest.hexdigest()
 
 
-def discover(paths: Sequence[Path], titles: Collection[str], out: Path) -> tuple[list[Submission], list[str]]:
+def discover(
+    paths: Sequence[Path], titles: Collection[str], out: Path, known: Collection[str] = ()
+) -> tuple[list[Submission], list[str]]:
     """The submissions, and the loose files that belong to nobody.
 
-    `titles` are the assignment's names. A notebook called after the assignment is named for no
-    student, so the folder or zip that it is in gives the name.
+    Each path is a class, unless the notebooks at its top are named for no student. They are then
+    one student's, whose name is that of the folder or zip. A notebook is named for no student if it
+    has one of the assignment's `titles`, or the same name as the lone notebook of another path, or
+    lies in the folder of a student who is `known` from an earlier run.
     """
     _archive.cache_clear()
     files: defaultdict[str, dict[tuple[Path, tuple[str, ...]], File]] = defaultdict(dict)
     loose = []
-    for path in paths:
-        for file in _given(path, titles, out.resolve()):
+    given = [_given(path, out.resolve()) for path in paths]
+    tops = [
+        [_student(file) if len(file.parts) == 1 else "" for file in found if _is_notebook(file)] for _, found in given
+    ]
+    owners: defaultdict[str, set[str]] = defaultdict(set)
+    for (owner, _), names in zip(given, tops):
+        owners[names[0] if len(names) == 1 else ""].add(owner)
+    for (owner, found), names in zip(given, tops):
+        nameless = [n.lower() in titles or len(owners[n]) > 1 or (owner in known and n not in known) for n in names]
+        if names and all(names) and all(nameless):
+            found = [File((owner, *file.parts), file.path, file.members, file.problem) for file in found]
+        for file in found:
             if len(file.parts) > 1 or _is_notebook(file) or file.problem:
                 files[_student(file)][file.path.absolute(), file.members] = file
             else:
                 loose.append(file.name)
     submissions = []
-    for student, found in sorted(files.items()):
-        own = sorted(found.values(), key=lambda file: file.parts)
+    for student, theirs in sorted(files.items()):
+        own = sorted(theirs.values(), key=lambda file: file.parts)
         others = tuple(file.name for file in own if file.parts[-1] and not _is_candidate(file))
         submissions.append(Submission(student, tuple(filter(_is_candidate, own)), others[:5]))
     return submissions, sorted(loose)
 
 
-def _given(path: Path, titles: Collection[str], out: Path) -> list[File]:
-    if not path.exists():
-        raise UserError(f"{path} does not exist.")
+def _given(path: Path, out: Path) -> tuple[str, list[File]]:
+    """The name of the folder or zip, and the files in it."""
     path = Path(os.path.abspath(path))
     top = File((_clean(path.name),), path)
     if path.is_dir():
@@ -110,11 +123,7 @@ def _given(path: Path, titles: Collection[str], out: Path) -> list[File]:
         found, owner = [top], path.parent.name
     else:
         raise UserError(f"{path} is not a notebook, a folder or a zip.")
-    found = [inner for file in found for inner in (_unzipped(file) if _is_zip(file) else [file])]
-    notebooks = list(filter(_is_notebook, found))
-    if notebooks and all(len(file.parts) == 1 and _student(file).lower() in titles for file in notebooks):
-        return [File((_clean(owner), *f.parts), f.path, f.members, f.problem) for f in found]
-    return found
+    return _clean(owner), [inner for file in found for inner in (_unzipped(file) if _is_zip(file) else [file])]
 
 
 def _walk(top: Path, start: tuple[str, ...], out: Path) -> Iterator[File]:
@@ -190,7 +199,8 @@ def _student(file: File) -> str:
 
 def _is_notebook(file: File) -> bool:
     # Browsers add .txt or .json to a download.
-    return file.parts[-1].lower().endswith((".ipynb", ".ipynb.txt", ".ipynb.json"))
+    name = file.parts[-1].lower()
+    return name.endswith((".ipynb", ".ipynb.txt", ".ipynb.json")) and not name.endswith("-checkpoint.ipynb")
 
 
 def _is_candidate(file: File) -> bool:
@@ -202,7 +212,7 @@ def _is_zip(file: File) -> bool:
 
 
 def _is_clutter(name: str) -> bool:
-    return name.startswith(".") or name in CLUTTER or name.endswith("-checkpoint.ipynb")
+    return name.startswith(".") or name in CLUTTER
 
 
 def _clean(name: str) -> str:

@@ -5,6 +5,7 @@ costs time. So a statement is kept whenever it could bind or change something th
 """
 
 import ast
+import builtins
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Sequence
@@ -53,15 +54,17 @@ class Planner:
             if not all(statements[number].supplied for number in writers):
                 writers[:] = [n for n in writers if not (statements[n].supplied and statements[n].source.cell)]
 
-    def program(self, exercise: str) -> Program:
+    def program(self, exercise: str, as_written: bool = False) -> Program:
+        """`as_written` keeps each helper and constant as it stood when the answer was defined."""
         kept: set[int] = set()
+        defined_at = max(self.writers.get(exercise) or [0]) if as_written else len(self.statements)
         uses: defaultdict[str, set[str]] = defaultdict(set, {exercise: {"__call__"}})
         # A name is "needed" for its value, and "exposed" if reading it is a way to change a needed value.
         waiting = [("needed", exercise), *(("exposed", name) for name in DYNAMIC)]
         seen: set[tuple[str, str]] = set()
 
         def keep(number: int) -> None:
-            if number not in kept:
+            if number not in kept and not (number > defined_at and self._rebinds(number, defined_at)):
                 kept.add(number)
                 for name, attributes in self.statements[number].names.reads.items():
                     uses[name] |= attributes if self.statements[number].only_defines else set()
@@ -85,9 +88,16 @@ class Planner:
                 if statement.supplied or number in self.experiments:
                     continue
                 waiting += [("exposed", bound) for bound in statement.names.binds - self.exercises]
-                if name == "*" or not is_inert(statement.node) or getattr(statement.node, "decorator_list", None):
+                if name == "*" or not is_inert(statement.node) or _is_decorated(statement.node):
                     keep(number)
         return Program(sorted(kept), {name: sorted(uses[name]) for name in sorted(uses)})
+
+    def _rebinds(self, number: int, since: int) -> bool:
+        names = self.statements[number].names
+        bound = names.binds - self.exercises
+        return "*" in names.reads or any(
+            hasattr(builtins, name) or min(self.writers.get(name) or [number]) <= since for name in bound
+        )
 
     def _experiments(self) -> set[int]:
         """The statements that call an answer, directly or through the notebook's functions."""
@@ -106,8 +116,9 @@ class Planner:
         return found
 
     def _replaces(self, number: int, name: str) -> bool:
-        """Whether the statement defines a function again, with nothing to have kept hold of the last one."""
-        if self.statements[number].supplied or not (earlier := self.writers.get(name)):
+        """Whether the statement defines an answer again, with nothing to have kept hold of the last one."""
+        statement, earlier = self.statements[number], self.writers.get(name)
+        if not earlier or name not in self.exercises or statement.supplied or _is_decorated(statement.node):
             return False
         readers = self.readers.get(name, [])
         between = readers[bisect_right(readers, earlier[-1]) : bisect_right(readers, number)]
@@ -118,5 +129,11 @@ class Planner:
         """Whether the statement is an experiment that merely happens to assign `name`."""
         statement = self.statements[number]
         in_a_loop = isinstance(statement.node, ast.For | ast.While) and bool(self.writers.get(name))
-        to_its_own_result = name in self.exercises and name in statement.names.calls
-        return number in self.experiments and (statement.supplied or in_a_loop or to_its_own_result)
+        match statement.node:
+            case ast.Assign(value=ast.Call(ast.Name(called))) if {name, called} <= self.exercises:
+                return True  # as in `sarsa = sarsa(...)`
+        return number in self.experiments and (statement.supplied or in_a_loop)
+
+
+def _is_decorated(node: ast.stmt) -> bool:
+    return bool(getattr(node, "decorator_list", None))

@@ -4,6 +4,7 @@ import __future__
 
 import ast
 import marshal
+import platform
 import re
 
 from grader.intake import notebook, syntax
@@ -15,6 +16,7 @@ from grader.intake.written import written_answers
 from grader.results import Excerpt
 
 MAX_LISTED = 12
+MAX_OWN = 2000
 DEFINITION = re.compile(r"^[ \t]{0,40}(?:def|class)[ \t]+(\w+)|^(\w+)[ \t]*(?::[^=\n]{0,99})?=", re.MULTILINE)
 
 
@@ -40,21 +42,28 @@ def read(data: bytes, outline: Outline) -> Reading:
                 lost[name] = Lost(f"`{name}` is in cell {cell.number}, which {problem}", source)
         names |= defined.union(*(statement.names.binds for statement in own))
         parsed += [statement for statement in own if not _is_stub(statement, outline)]
-        if cell.kind != "code" or not (defined or any(_is_code(statement.node) for statement in own)):
+        is_code = cell.kind == "code" and re.search(r"(?m)^[ \t]*(def|class) \w+[(:]", cell.source)
+        if not (is_code or defined.intersection(outline.exercises) or any(statement.supplied for statement in own)):
             prose.append(cell)
 
     planner = Planner(parsed, outline.exercises)
     programs = {name: planner.program(name) for name in outline.exercises}
+    as_written = {name: planner.program(name, as_written=True) for name in outline.exercises}
     needed = {number for program in programs.values() for number in program.statements}
+    theirs = [number for number, statement in enumerate(parsed) if not (statement.supplied and statement.source.cell)]
+    theirs = theirs[:MAX_OWN]
     titles = (line for cell in cells if cell.kind != "code" for line in cell.source[:200].split("\n") if line)
     return Reading(
         title=next(titles, "").strip("# "),
         names=names,
-        statements={number: _compiled(parsed[number]) for number in needed},
+        statements={number: _compiled(parsed[number], notes) for number in sorted(needed.union(theirs))},
         programs={name: program for name, program in programs.items() if program.statements},
+        as_written={name: program for name, program in as_written.items() if program != programs[name]},
+        own=theirs,
         lost=lost,
         written=written_answers(prose, outline),
-        notes=notes[:MAX_LISTED] + _skipped([parsed[n] for n in range(len(parsed)) if n not in needed]),
+        notes=notes[:MAX_LISTED],
+        skipped=_skipped([parsed[n] for n in range(len(parsed)) if n not in needed]),
     )
 
 
@@ -71,13 +80,14 @@ def _parse(cell: Cell, outline: Outline) -> list[Parsed]:
     return parsed
 
 
-def _compiled(statement: Parsed) -> Statement:
+def _compiled(statement: Parsed, notes: list[str]) -> Statement:
     """Annotations are not evaluated, so that a type from a missing library costs nothing."""
     file, flags = f"<cell {statement.source.cell}>", __future__.annotations.compiler_flag
     try:
         code = compile(ast.Module([statement.node], []), file, "exec", flags, dont_inherit=True)
     except (SyntaxError, RecursionError) as error:  # such as `break` outside a loop, which parses
         line = getattr(error, "lineno", None) or statement.source.line
+        notes.append(f"Cell {statement.source.cell} has a syntax error on line {line}: {error.args[0]}.")
         code = compile("\n" * (line - 1) + f"raise SyntaxError({str(error.args[0])!r})", file, "exec")
     return Statement(statement.source, marshal.dumps(code), sorted(statement.names.binds), statement.supplied)
 
@@ -99,10 +109,12 @@ def _syntax_error(cell: Cell, error: Exception) -> str:
     if not isinstance(error, SyntaxError) or not error.lineno:
         return "has a syntax error: Python cannot read it."
     text = "".join(cell.source.split("\n")[error.lineno - 1 : error.lineno]).strip()[:120]
-    return f"has a syntax error on line {error.lineno}: {error.msg}.\n    {text}"
+    return (
+        f"has a syntax error on line {error.lineno}, for Python {platform.python_version()}: {error.msg}.\n    {text}"
+    )
 
 
-def _skipped(statements: list[Parsed]) -> list[str]:
+def _skipped(statements: list[Parsed]) -> str:
     """A note on the student's own statements that would have done something."""
     places = [
         f"cell {s.source.cell}, line {s.source.line}: {s.source.text.strip().partition(chr(10))[0][:60]}"
@@ -113,4 +125,4 @@ def _skipped(statements: list[Parsed]) -> list[str]:
     if len(places) > MAX_LISTED:
         places[MAX_LISTED:] = [f"and {len(places) - MAX_LISTED} more"]
     heading = "These top-level statements were skipped, at no cost in points, because no answer needs them:"
-    return ["\n    ".join([heading, *places])] if places else []
+    return "\n    ".join([heading, *places]) if places else ""

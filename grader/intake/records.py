@@ -44,6 +44,9 @@ class Reading(Struct, frozen=True, tag=True):
     names: set[str]  # defined anywhere, even as a stub or in a broken cell
     statements: dict[int, Statement]
     programs: dict[str, Program]  # blank exercises have none
+    as_written: dict[str, Program]  # where they differ: without what rebinds the answer's names further down
+    own: list[int]  # the prelude, and every statement that the student wrote
     lost: dict[str, Lost]
     written: dict[str, str]
     notes: list[str]
+    skipped: str  # a note on the statements that no program has

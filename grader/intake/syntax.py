@@ -2,10 +2,12 @@
 
 import ast
 import re
+import sys
 import warnings
 from collections.abc import Iterator
 
 OTHER_LANGUAGES = "bash sh shell cmd system sx ! script html HTML javascript js latex markdown svg perl ruby sql R"
+DEFINITIONS = (ast.FunctionDef, ast.ClassDef, ast.Import, ast.ImportFrom)
 
 
 def statements(source: str) -> list[ast.stmt]:
@@ -14,7 +16,7 @@ def statements(source: str) -> list[ast.stmt]:
         try:
             tree = ast.parse(source)
         except (SyntaxError, ValueError):
-            tree = ast.parse(_without_magics(source))
+            tree = _parsed(_without_magics(source))
     return list(_flattened(tree.body))
 
 
@@ -27,6 +29,20 @@ def text_of(node: ast.stmt, lines: list[str]) -> tuple[int, str]:
 def key(text: str) -> str:
     """The same for two copies of a statement."""
     return " ".join(text.split())
+
+
+def _parsed(source: str) -> ast.Module:
+    """Python 3.12 allows f-strings that 3.11 does not. One in a print is no reason to lose an answer."""
+    lines = source.split("\n")
+    while True:
+        try:
+            return ast.parse("\n".join(lines))
+        except SyntaxError as error:
+            at = min((error.lineno or 1), len(lines)) - 1
+            line = re.fullmatch(r"(\s*)print\(.*\)\s*", lines[at])
+            if sys.version_info >= (3, 12) or "f-string" not in error.msg or not line:
+                raise
+            lines[at] = f"{line[1]}pass"
 
 
 def _without_magics(source: str) -> str:
@@ -52,6 +68,10 @@ def _flattened(body: list[ast.stmt]) -> Iterator[ast.stmt]:
         match node:
             case ast.If(test=ast.Compare(ast.Name("__name__"), [ast.Eq()], [ast.Constant("__main__")]), body=inner):
                 yield from _flattened(inner)
+            case ast.Try(body=inner) | ast.With(body=inner):
+                # Its definitions also stand alone first, so that they outlast whatever else the block does.
+                yield from _flattened([part for part in inner if isinstance(part, DEFINITIONS)])
+                yield node
             case ast.Import(names):
                 yield from (ast.copy_location(ast.Import([name]), node) for name in names)
             case ast.ImportFrom(module, names, level):

@@ -7,6 +7,7 @@ from grader.intake.notebook import Cell
 from grader.intake.records import Outline
 
 MAX_LENGTH = 20_000
+MIN_STRAY = 50  # characters; less is more likely a name or a title
 
 
 def written_answers(cells: Iterable[Cell], outline: Outline) -> dict[str, str]:
@@ -26,11 +27,12 @@ def written_answers(cells: Iterable[Cell], outline: Outline) -> dict[str, str]:
                 current = headings[text]
             elif text in outline.openings:
                 current = None
-            elif text not in outline.lines:
+            elif text not in outline.lines and (current or (cell.kind != "code" and any(map(str.isalpha, text)))):
                 found[current].append(line)
     answers = {name: _joined(lines) for name, lines in found.items()}
-    # Where the label is gone, stray text may be the answer. A marker must see it: it cannot be a silent 0.
-    return {name: answers[name] or ("" if name in labelled else answers[None]) for name in labels}
+    # Text elsewhere may be the answer. A marker must see it: it cannot be a silent 0.
+    elsewhere = answers[None] if len(answers[None]) >= MIN_STRAY else ""
+    return {name: answers[name] or (elsewhere if name in labelled else answers[None]) for name in labels}
 
 
 def _pattern(label: str) -> re.Pattern[str]:

@@ -8,6 +8,7 @@ from grader.intake.records import Lost
 from grader.results import Excerpt
 from grader.sandbox.protocol import Raised
 
+RAISED = "Your code raised"
 LIMITS = {errno.EAGAIN: "processes", errno.EMFILE: "open_files", errno.EFBIG: "files"}
 OLD_GYM = (
     "This is the old Gym API. In Gymnasium, env.reset() returns (state, info), and env.step(action) returns "
@@ -18,7 +19,7 @@ HINTS = {
     r"(?s)values to unpack.*\.(step|reset)\(|cannot unpack non-iterable.*\.(step|reset)\(": OLD_GYM,
     r"(?s)not \(\d+, \{\}\)|unhashable type: 'dict'|has no attribute 'seed'.*env\.seed": OLD_GYM,
     r"No module named 'gym'|name 'gym' is not defined": "The old `gym` package is not used here. " + OLD_GYM,
-    r"(?i)cuda|nvidia driver": (
+    r"(?i)\bcuda\b|nvidia driver": (
         "Your code asks for a GPU, and the grader runs this exercise on a CPU. Remove `.cuda()`, or choose the "
         "device with torch.cuda.is_available()."
     ),
@@ -61,7 +62,7 @@ def explain(error: Raised, code: Iterable[Excerpt], lost: Mapping[str, Lost]) ->
         causes.insert(0, lost[name[1]].reason)
     elif not causes and _keeps_whole_reset(lines.values()) and error.kind in ("IndexError", "TypeError", "KeyError"):
         causes = [OLD_GYM]
-    return "\n".join([f"Your code raised {report}", *causes])
+    return "\n".join([f"{RAISED} {report}", *causes])
 
 
 def _keeps_whole_reset(lines: Iterable[str]) -> bool:

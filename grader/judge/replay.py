@@ -64,8 +64,7 @@ class Replay:
             self.failure = answer.explain(outcome)
         elif len(self.experience.steps) < args["episodes"] // 2:
             # With next to no experience, there would be nothing to get wrong.
-            steps = len(self.experience.steps)
-            self.failure = f"Asked for {args['episodes']} episodes, your loop took only {steps} steps in `env`."
+            self.failure = "Your code ends before it has run the episodes: it takes few steps in `env`, or none."
 
     def loop(self, version: Function) -> Fault | None:
         """It runs the episodes asked for, each to its end, and returns a table of the right shape."""

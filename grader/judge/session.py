@@ -6,7 +6,8 @@ from functools import partial
 
 from msgspec.structs import replace
 
-from grader.course.assignment import Assignment, blaming
+from grader.course.assignment import Assignment
+from grader.course.blame import blaming
 from grader.course.exercise import Exercise
 from grader.intake.records import Lost, Program, Reading
 from grader.judge import crashes
@@ -17,6 +18,9 @@ from grader.sandbox.host import Guest, Sandbox, Stopped
 from grader.sandbox.protocol import Call, Execute, Outcome, Raised, Returned, Settle
 
 MAX_FATAL_STATEMENTS = 8
+AS_WRITTEN = "A name that this answer uses is given another meaning further down. It was marked with the earlier one."
+WHOLE = "This answer needs set-up that it does not name, so all your top-level code was run first."
+LENT = "Marked with a correct {} in place of yours, so that a mistake there is not charged twice."
 
 
 class Undefined(Stopped):
@@ -28,23 +32,43 @@ class Session:
         self.assignment, self.reading, self.sandbox = assignment, reading, sandbox
         self.fatal: set[int] = set()  # top-level statements that ended a guest
         self.failed: dict[int, str] = {}  # those, and the ones that raised: what happened
+        self.skipped = reading.skipped
 
     def grade(self) -> dict[str, ExerciseResult]:
         exercises = self.assignment.exercises
         results = {name: self.grade_one(exercise) for name, exercise in exercises.items() if exercise.points}
-        wrong = [name for name in exercises if name not in results or results[name].status != "passed"]
-        for name in filter(results.__contains__, wrong):
-            # A mistake in a function that this one calls has been paid for there.
-            helpers = [h for h in wrong if exercises[h].lent and self._needs(name, h) and not self._needs(h, name)]
-            if helpers and ((again := self.grade_one(exercises[name], helpers)).score or 0) > (
-                results[name].score or 0
-            ):
-                note = f"Marked with a correct {' and '.join(helpers)} in place of yours, so that a mistake there"
-                results[name] = replace(again, message=f"{again.message}\n\n{note} is not charged twice.")
+        programs = dict(self.reading.programs)
+
+        def wrong() -> list[str]:
+            return [name for name in exercises if name not in results or results[name].status != "passed"]
+
+        def retry(name: str, program: Program, borrowed: list[str], note: str) -> bool:
+            failed = dict(self.failed)
+            again = self.grade_one(exercises[name], program, borrowed)
+            if (again.score or 0) <= (results[name].score or 0):
+                self.failed = failed
+                return False
+            results[name], programs[name] = replace(again, message=f"{again.message}\n\n{note}"), program
+            return True
+
+        for name in [name for name in wrong() if name in results and name in programs]:
+            if name in self.reading.as_written:
+                retry(name, self.reading.as_written[name], [], AS_WRITTEN)
+            # Some set-up, such as making a folder, leaves no trace in the names that the answer reads.
+            whole = replace(programs[name], statements=sorted({*programs[name].statements, *self.reading.own}))
+            if crashes.RAISED in results[name].message and whole != programs[name] and retry(name, whole, [], WHOLE):
+                self.skipped = ""
+        for name in [name for name in wrong() if name in results and name in programs]:
+            if helpers := [
+                h for h in wrong() if exercises[h].lent and self._needs(name, h) and not self._needs(h, name)
+            ]:
+                retry(name, programs[name], helpers, LENT.format(" and ".join(helpers)))
         return results
 
     def notes(self) -> list[str]:
-        return [f"{report}\nGrading went on without that statement." for _, report in sorted(self.failed.items())][:8]
+        own = [report for number, report in sorted(self.failed.items()) if not self.reading.statements[number].supplied]
+        failures = [f"{report}\nGrading went on without that statement." for report in own[:MAX_FATAL_STATEMENTS]]
+        return [*failures, *self.reading.notes, self.skipped]
 
     def _needs(self, name: str, other: str) -> bool:
         return name in self.reading.programs and other in self.reading.programs[name].uses
@@ -56,11 +80,13 @@ class Session:
             lost |= {name: Lost(f"`{name}` was not defined. {report}", statement.source) for name in statement.binds}
         return lost
 
-    def grade_one(self, exercise: Exercise, borrowed: Sequence[str] = ()) -> ExerciseResult:
-        if not (program := self.reading.programs.get(exercise.name)):
+    def grade_one(
+        self, exercise: Exercise, program: Program | None = None, borrowed: Sequence[str] = ()
+    ) -> ExerciseResult:
+        if not (program := program or self.reading.programs.get(exercise.name)):
             return self._unanswered(exercise)
         try:
-            with self.running(exercise, borrowed) as grade:
+            with self.running(exercise, program, borrowed) as grade:
                 result = grade(self.assignment.seed)
         except Undefined:
             return self._unanswered(exercise)
@@ -86,9 +112,10 @@ class Session:
         return replace(blank, message=message, attention="no function has that name")
 
     @contextlib.contextmanager
-    def running(self, exercise: Exercise, borrowed: Sequence[str] = ()) -> Iterator[Callable[[int], ExerciseResult]]:
+    def running(
+        self, exercise: Exercise, program: Program, borrowed: Sequence[str] = ()
+    ) -> Iterator[Callable[[int], ExerciseResult]]:
         """Loads the answer into a guest, and gives a function that judges it under a course seed."""
-        program = self.reading.programs[exercise.name]
         with self._loaded(program, borrowed) as guest, blaming(self.assignment.folder):
             lender = Lender(guest, {helper: self.assignment.exercises[helper] for helper in borrowed})
             explain = partial(crashes.explain, code=self._code(program), lost=self._lost())

@@ -17,7 +17,7 @@ def grade(assignment: Assignment, submission: Submission, sandbox: Sandbox) -> R
     empty = Result(submission.student, assignment.name, "missing", "", assignment.max_score)
     if not submission.notebooks:
         others = f" There is only: {', '.join(submission.others)}." if submission.others else ""
-        return replace(empty, message=f"No notebook (.ipynb file) was handed in.{others}")
+        return replace(empty, message=f"No notebook (.ipynb file) was handed in; checkpoints do not count.{others}")
     try:
         reading, choice = choose(submission, assignment.outline, assignment.others, sandbox)
     except Unreadable as error:
@@ -28,7 +28,7 @@ def grade(assignment: Assignment, submission: Submission, sandbox: Sandbox) -> R
     return replace(
         empty,
         status="pending" if any(exercise.score is None for exercise in exercises) else "graded",
-        message="\n\n".join(filter(None, [choice, *session.notes(), *reading.notes])),
+        message="\n\n".join(filter(None, [choice, *session.notes()])),
         exercises=exercises,
         attention=choice,
     )

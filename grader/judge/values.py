@@ -13,7 +13,7 @@ from grader.judge.words import as_array, kind_of, settings, show
 from grader.sandbox import wire
 from grader.sandbox.calls import perform
 from grader.sandbox.host import Stopped
-from grader.sandbox.props import Ask, Rng
+from grader.sandbox.props import Ask, Log, Rng
 from grader.sandbox.protocol import Call, Outcome, Raised, Returned
 
 # Room for float32, and for sums taken in another order.
@@ -68,6 +68,8 @@ def against(
     def finding(version: Function) -> str | None:
         ours = expected if expected and version is answer.reference else _performed(version, request)
         if isinstance(ours, Raised) and version is answer.reference:
+            # Again, so that the traceback shows the master's line.
+            version(*(arg.build(Log()) for arg in call.args.values()))
             raise ValueError(f"the reference fails on {title}: {ours.kind}: {ours.text}")
         if isinstance(theirs, Raised):
             if theirs.kind == "Overrun":

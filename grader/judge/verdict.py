@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cache
 
+from grader.course.blame import blaming
 from grader.course.declare import Fault, Finding, Function, Variant
 from grader.course.exercise import Exercise
-from grader.errors import CourseError
 from grader.judge.answer import Answer
 from grader.judge.diagnosis import Diagnosis
 from grader.results import CheckResult, ExerciseResult
@@ -28,7 +28,7 @@ def judge(
     exercise: Exercise, seed: int, perform: Callable[[Call], Outcome], explain: Callable[[Raised], str]
 ) -> ExerciseResult:
     answer = Answer(exercise.name, exercise.reference, seed, perform, explain)
-    findings = {check.name: list(check.run(answer) or ()) for check in exercise.checks}
+    findings = {check.name: list(check.run(answer)) for check in exercise.checks}
     faults = _faults(exercise, findings, exercise.reference)
     for version in filter(None, (exercise.version([form]) for form in exercise.forms)):
         faults = faults and min(faults, _faults(exercise, findings, version), key=len)
@@ -41,13 +41,11 @@ def _faults(exercise: Exercise, findings: dict[str, list[Finding]], version: Fun
     """The first fault of each check that has one."""
     faults = {}
     for check in exercise.checks:
-        try:
+        with blaming(exercise.folder, otherwise=check.where):
             if not findings[check.name] or not all(map(callable, findings[check.name])):
                 raise TypeError("a check must yield findings, and only those")
             if fault := next(filter(None, (find(version) for find in findings[check.name])), None):
                 faults[check.name] = fault
-        except (TypeError, ValueError) as error:
-            raise CourseError(f"{check.where}: in the check {check.name}, {error}") from error
     return faults
 
 

@@ -131,6 +131,7 @@ class Sandbox:
             **{name: os.environ[name] for name in passed if name in os.environ},
             "PYTHONHASHSEED": "0",
             "MPLBACKEND": "agg",
+            "PYTHONBREAKPOINT": "0",
         }
         path = [*filter(os.path.isabs, sys.path), str(Path(grader.__path__[0]).parent)]
         start = f"import sys; sys.path[:] = sys.argv[1:]; from grader.sandbox.{module} import main; main()"

@@ -3,6 +3,7 @@
 import builtins
 import os
 import random
+import runpy
 import sys
 import time
 import types
@@ -55,7 +56,17 @@ def _nothing(*args: object, **kwargs: object) -> None:
 
 
 class _Shell:
-    """Shell lines and magics become calls of this, and do nothing."""
+    """Shell lines and magics become calls of this. Only those that an answer might rely on do anything."""
+
+    def system(self, command: str) -> None:
+        program, *words = command.split() or [""]
+        for folder in words if program == "mkdir" else ():
+            if not folder.startswith("-"):
+                os.makedirs(folder, exist_ok=True)
+
+    def run_line_magic(self, magic: str, line: str) -> None:
+        if magic == "run":
+            vars(sys.modules["__main__"]).update(runpy.run_path(line.split()[-1]))
 
     def __getattr__(self, name: str) -> Any:
         return _nothing

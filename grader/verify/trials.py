@@ -2,6 +2,7 @@
 
 import contextlib
 import dataclasses
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -28,6 +29,8 @@ class Trial:
             return None if result.score == result.max_score else f"earns {result.score} of {result.max_score}"
         if self.kind == "blank":
             return None if result.status == "blank" else "is taken for an answer"
+        if self.kind == "known mistake" and re.search(r"raised (Name|Attribute|UnboundLocal)Error", result.message):
+            return "has a slip of its own in its edits"
         if result.score == result.max_score:
             return "earns full marks: no check has a case that brings it out"
         if self.mistake and result.mistakes != (self.mistake,):
@@ -59,9 +62,9 @@ def results(job: Job, trial: Trial, seeds: range) -> Iterator[ExerciseResult]:
     assignment, sandbox = assignment_for(job), sandbox_for(job)
     reading = read(trial.notebook, assignment.outline, {}, sandbox)
     exercise, done = assignment.exercises[trial.exercise], 0
-    if len(seeds) > 1 and exercise.name in reading.programs:
+    if len(seeds) > 1 and (program := reading.programs.get(exercise.name)):
         # One guest serves all the seeds, for speed, unless the sandbox has to stop it.
-        with contextlib.suppress(Stopped), Session(assignment, reading, sandbox).running(exercise) as grade:
+        with contextlib.suppress(Stopped), Session(assignment, reading, sandbox).running(exercise, program) as grade:
             for seed in seeds:
                 yield grade(seed)
                 done += 1

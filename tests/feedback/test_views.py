@@ -31,7 +31,7 @@ def test_the_page_shows_no_reference_code(grade, right, control):
 
 def test_the_summary_cannot_steer_a_terminal_or_a_ci_log():
     console = Console(file=io.StringIO(), markup=False, highlight=False)
-    summary.show(Run([Result(HOSTILE, "a", "unreadable", HOSTILE, 5)], 1, [HOSTILE], []), Path("out"), 1, console)
+    summary.show(Run([Result(HOSTILE, "a", "unreadable", HOSTILE, 5)], 1, [HOSTILE], [], []), Path("out"), 1, console)
     text = console.file.getvalue()
     assert "[bold]" in text
     assert not any(marker in text for marker in ("\x1b", "::", "##["))

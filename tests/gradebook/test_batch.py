@@ -111,6 +111,14 @@ def test_a_killed_run_loses_nothing_and_leaves_nothing(command, control, folder,
     assert [attempt for attempt in attempts(out) if attempt[0] != "b2"] == expected
 
 
+def test_an_empty_folder_takes_no_mark_away(control, folder, out):
+    batch.run(control, [folder], out, 2)
+    (folder / "a.ipynb").unlink()
+    (folder / "a").mkdir()
+    assert batch.run(control, [folder], out, 2).absent == ["a"]
+    assert table(out)["a"]["total"] == "90"
+
+
 def test_two_runs_do_not_share_a_folder(control, folder, out):
     with filelock.FileLock(out / ".lock"), pytest.raises(UserError, match="Another rlgrade"):
         batch.run(control, [folder], out, 1)

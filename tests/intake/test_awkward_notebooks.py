@@ -1,5 +1,6 @@
 import json
 import random
+import textwrap
 
 import nbformat
 import pytest
@@ -129,6 +130,10 @@ def test_several_candidates(grade, right, control):
         "ONE = 1\nawait something()",
         "if __name__ == '__main__':\n    ONE = 1\n    sarsa(Cliff(), always_right, 10**9, 1, 1)",
         "%%writefile helpers.py\nONE = 1\0from helpers import ONE",
+        "%%writefile helpers.py\nONE = 1\0%run helpers.py",
+        "try:\n    import not_installed\n    from math import e\nexcept ImportError: pass\nONE = int(e / 2)",
+        'ONE = 1\nif False:\n    print(f"{d["n"]}")',
+        "def setup():\n    global ONE\n    ONE = 1\ndef main(): setup(); linear_schedule(0, 1, 0, 1)\nmain()",
         "ONE = 1\0%%bash\nONE=2",
     ],
 )
@@ -223,6 +228,7 @@ ANSWER = "Because the max ignores exploration."
         (ANSWER, "markdown"),
         (ANSWER, "code"),
         (f"# {ANSWER}", "code"),
+        (f"# Answer 1: {ANSWER}\nx = 1", "code"),
     ],
 )
 def test_written_answers_are_found(grade, control, source, kind):
@@ -230,7 +236,7 @@ def test_written_answers_are_found(grade, control, source, kind):
     blank.cell("**Answer 1.**").update(source=source, cell_type=kind)
     result = grade(blank)
     assert result.status == "pending"
-    assert exercise(result, "cliff_question").written.strip("# ") == ANSWER
+    assert exercise(result, "cliff_question").written.strip("# ").startswith(ANSWER)
     assert (scores(result)["cliff_question"], scores(result)["studentbot_question"]) == (None, 0)
 
 
@@ -248,3 +254,37 @@ def test_a_definition_that_fails_says_why(grade, right):
     result = grade(right.answering("sarsa", "from not_installed import jit\n@jit\ndef sarsa(*args): pass"))
     assert "`sarsa` was not defined" in exercise(result, "sarsa").message
     assert "No module named 'not_installed'" in result.message
+
+
+@pytest.mark.parametrize(
+    "before, after",
+    [
+        ("def one(): return 1\nONE = one", "def one(): return 2\nONE = one"),
+        ("ONE = lambda: N\nN = 1", "N = 500"),
+        ("ONE = lambda: log['r'].append(1) or 1\nlog = {'r': []}", "log = list(log)"),
+        ("ONE = lambda: next(map(float, [1]))", "float = 2.5"),
+        ("ONE = lambda: 1", "from numpy import *"),
+        ("ONE = lambda: 1", "epsilon_greedy = decaying_policy(lambda k: 0.1, np.random.default_rng(0))"),
+        ("import os\nos.makedirs('out')\nONE = lambda: np.save('out/q', 0) or 1", ""),
+        ("!mkdir -p out\nONE = lambda: np.save('out/q', 0) or breakpoint() or 1", ""),
+    ],
+)
+def test_an_answer_keeps_the_meaning_that_it_had_where_it_stands(grade, right, before, after):
+    changed = right.answering("linear_schedule", f"{before}\n{SCHEDULE.replace('ONE', 'ONE()')}").plus(after)
+    assert grade(changed).score == FULL
+
+
+def test_a_wrong_answer_by_assignment_still_counts_as_the_last(grade, right):
+    assert scores(grade(right.plus("sarsa = q_learning")))["sarsa"] < 25
+
+
+@pytest.mark.parametrize("block", ["try:\n{}\nexcept Exception: pass", "if True:\n{}", "with np.errstate():\n{}"])
+def test_an_answer_defined_and_tried_in_one_block(grade, right, block):
+    body = textwrap.indent(f"ONE = 1\n{SCHEDULE}\nprint(linear_schedule(0, 1, 0, 1))", "    ")
+    assert grade(right.answering("linear_schedule", block.format(body))).score == FULL
+
+
+def test_text_in_an_odd_place_goes_to_a_marker(grade, control):
+    blank = Notebook.of(control, solved=False)
+    assert grade(blank.plus("Student 1234", "markdown", at=0)).status == "graded"
+    assert grade(blank.plus(f"Q1: {ANSWER}\nQ2: {ANSWER}", "markdown")).status == "pending"

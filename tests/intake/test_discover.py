@@ -62,8 +62,14 @@ def test_a_notebook_named_for_the_assignment_belongs_to_its_folder(tmp_path):
 
 
 def test_one_student_from_two_places_keeps_both_files(tmp_path):
-    make(tmp_path, {"early/a.ipynb": b"1", "late/a.ipynb": b"2"})
-    assert found(tmp_path / "early", tmp_path / "late", tmp_path / "late/a.ipynb") == {"a": [b"1", b"2"]}
+    make(tmp_path, {"early/a.ipynb": b"1", "early/b.ipynb": b"3", "late/a.ipynb": b"2"})
+    assert found(tmp_path / "early", tmp_path / "late", tmp_path / "late/a.ipynb") == {"a": [b"1", b"2"], "b": [b"3"]}
+
+
+def test_students_folders_given_one_by_one(tmp_path):
+    make(tmp_path, {"a/hw4.ipynb": b"1", "b/hw4.ipynb": b"2"})
+    assert found(tmp_path / "a", tmp_path / "b") == {"a": [b"1"], "b": [b"2"]}
+    assert [s.student for s in discover([tmp_path / "a"], [], tmp_path / "out", known={"a"})[0]] == ["a"]
 
 
 def test_the_output_folder_is_no_student(tmp_path):
@@ -89,9 +95,7 @@ def test_what_cannot_be_read_stays_one_students_problem(tmp_path, monkeypatch):
             submissions[student].notebooks[0].read()
 
 
-@pytest.mark.parametrize(
-    "name, message", [("gone", "does not exist"), ("a.py", "not a notebook"), ("a.zip", "zip cannot")]
-)
+@pytest.mark.parametrize("name, message", [("a.py", "not a notebook"), ("a.zip", "zip cannot")])
 def test_bad_arguments(tmp_path, name, message):
     make(tmp_path, {"a.py": b"", "a.zip": b""})
     with pytest.raises(UserError, match=message):

@@ -58,7 +58,7 @@ def test_three_mistakes_are_each_named(grade, right):
             17,
             "left the episode",
         ),
-        (("range(episodes)", "range(0)"), 0, "only 0 steps"),
+        (("range(episodes)", "range(0)"), 0, "ends before it has run the episodes"),
     ],
 )
 def test_faults_of_the_loop_are_charged_apart_from_the_update(edited, edits, score, words):
