@@ -126,12 +126,16 @@ class Planner:
         return not holders and all(isinstance(self.statements[n].node, FUNCTIONS) for n in (earlier[-1], number))
 
     def _only_reuses(self, number: int, name: str) -> bool:
-        """Whether the statement is an experiment that merely happens to assign `name`."""
+        """Whether the statement is part of an experiment, and merely happens to assign `name`."""
         statement = self.statements[number]
         in_a_loop = isinstance(statement.node, ast.For | ast.While) and bool(self.writers.get(name))
         match statement.node:
             case ast.Assign(value=ast.Call(ast.Name(called))) if {name, called} <= self.exercises:
                 return True  # as in `sarsa = sarsa(...)`
+            case ast.Assign(value=ast.Lambda(args)) if name in self.exercises and self.writers.get(name):
+                earlier = self.statements[self.writers[name][-1]].node
+                # It cannot take the exercise's arguments, so it is a policy or a schedule for an experiment.
+                return isinstance(earlier, FUNCTIONS) and not args.vararg and len(args.args) != len(earlier.args.args)
         return number in self.experiments and (statement.supplied or in_a_loop)
 
 

@@ -264,6 +264,7 @@ def test_a_definition_that_fails_says_why(grade, right):
         ("ONE = lambda: log['r'].append(1) or 1\nlog = {'r': []}", "log = list(log)"),
         ("ONE = lambda: next(map(float, [1]))", "float = 2.5"),
         ("ONE = lambda: 1", "from numpy import *"),
+        ("ONE = lambda: 1", "linear_schedule = lambda k: 0.1"),
         ("ONE = lambda: 1", "epsilon_greedy = decaying_policy(lambda k: 0.1, np.random.default_rng(0))"),
         ("import os\nos.makedirs('out')\nONE = lambda: np.save('out/q', 0) or 1", ""),
         ("!mkdir -p out\nONE = lambda: np.save('out/q', 0) or breakpoint() or 1", ""),
@@ -276,6 +277,7 @@ def test_an_answer_keeps_the_meaning_that_it_had_where_it_stands(grade, right, b
 
 def test_a_wrong_answer_by_assignment_still_counts_as_the_last(grade, right):
     assert scores(grade(right.plus("sarsa = q_learning")))["sarsa"] < 25
+    assert scores(grade(right.plus("greedy_policy = lambda Q: Q.argmin(1)")))["greedy_policy"] == 0
 
 
 @pytest.mark.parametrize("block", ["try:\n{}\nexcept Exception: pass", "if True:\n{}", "with np.errstate():\n{}"])
