@@ -12,6 +12,7 @@ FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
 @dataclass
 class Names:
     binds: set[str] = field(default_factory=set)
+    imports: set[str] = field(default_factory=set)  # modules, also those that its functions import
     alters: set[str] = field(default_factory=set)  # as x.a = ... or x[i] = ...
     alters_later: set[str] = field(default_factory=set)  # when a function that it defines is called
     reads: defaultdict[str, set[str]] = field(default_factory=lambda: defaultdict(set))  # -> attributes used
@@ -49,6 +50,10 @@ def names_of(statement: ast.AST) -> Names:
                 found.reads["*"]
             case ast.alias(name, alias):
                 found.binds.add(alias or name.partition(".")[0])
+            case ast.Import(aliases):
+                found.imports.update(alias.name for alias in aliases)
+            case ast.ImportFrom(str(module), aliases):
+                found.imports.update([module, *(f"{module}.{alias.name}" for alias in aliases)])
             case ast.Global(names):
                 declared.update(names)
             case (
@@ -110,6 +115,7 @@ def _enter(node: ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda | ast.Class
 def _merge(inner: Names, outer: Names) -> None:
     for name in inner.reads.keys() - inner.binds:
         outer.reads[name] |= inner.reads[name]
+    outer.imports |= inner.imports
     outer.alters_later |= (inner.alters | inner.alters_later) - inner.binds
 
 

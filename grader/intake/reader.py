@@ -89,7 +89,10 @@ def _compiled(statement: Parsed, notes: list[str]) -> Statement:
         line = getattr(error, "lineno", None) or statement.source.line
         notes.append(f"Cell {statement.source.cell} has a syntax error on line {line}: {error.args[0]}.")
         code = compile("\n" * (line - 1) + f"raise SyntaxError({str(error.args[0])!r})", file, "exec")
-    return Statement(statement.source, marshal.dumps(code), sorted(statement.names.binds), statement.supplied)
+    names = statement.names
+    return Statement(
+        statement.source, marshal.dumps(code), sorted(names.binds), sorted(names.imports), statement.supplied
+    )
 
 
 def _is_stub(statement: Parsed, outline: Outline) -> bool:

@@ -22,6 +22,7 @@ class Statement(Struct, frozen=True):
     source: Excerpt
     code: bytes
     binds: list[str]
+    imports: list[str]
     supplied: bool
 
 

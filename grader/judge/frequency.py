@@ -121,7 +121,7 @@ class _Test:
         label = self.labels[group] if self.labels else f"pick action {' or '.join(map(str, self.groups[group]))}"
         fixed = len(set(picks.tolist())) == 1 and bool(chances.max() < 0.99)
         return (
-            f"{opening}should {label} {chances[at]:.1%} of the time; "
+            f"{opening}should {label} in {chances[at]:.1%} of calls; "
             f"yours did so {counts[at]} times in {sizes[row]} ({counts[at] / sizes[row]:.1%})."
             + " It did the same at every call: either nothing is random, or a generator is seeded each time."
             * fixed
@@ -132,7 +132,7 @@ class _Test:
             count = int((picks == action).sum())
             if count < self.floor * len(picks) and _surprise(count, len(picks), self.floor) < self.bar:
                 return (
-                    f"should pick action {action} at least {self.floor:.1%} of the time; "
+                    f"should pick action {action} in at least {self.floor:.1%} of calls; "
                     f"yours picked it {count} times in {len(picks)}."
                 )
         return None

@@ -15,7 +15,7 @@ from grader.judge.lending import Lender
 from grader.judge.verdict import judge
 from grader.results import Excerpt, ExerciseResult
 from grader.sandbox.host import Guest, Sandbox, Stopped
-from grader.sandbox.protocol import Call, Execute, Outcome, Raised, Returned, Settle
+from grader.sandbox.protocol import Call, Execute, Outcome, Preload, Raised, Returned, Settle
 
 MAX_FATAL_STATEMENTS = 8
 AS_WRITTEN = "A name that this answer uses is given another meaning further down. It was marked with the earlier one."
@@ -138,6 +138,7 @@ class Session:
 
     def _load(self, guest: Guest, waiting: list[int]) -> bool:
         statements = self.reading.statements
+        guest.ask(Preload(sorted({module for number in waiting for module in statements[number].imports})))
         last_bound: dict[str, int] = {}
         for _ in range(5):
             # Cells may be out of order, so a statement that missed a name gets another turn.

@@ -1,6 +1,8 @@
 """The process in which submitted code runs. It answers the requests in protocol.py until its pipe closes."""
 
 import builtins
+import contextlib
+import importlib
 import marshal
 import os
 import sys
@@ -14,7 +16,20 @@ from grader.intake.reader import read
 from grader.sandbox import kernel, wire
 from grader.sandbox.calls import perform, raised
 from grader.sandbox.props import Data, Rng
-from grader.sandbox.protocol import Borrow, Call, Execute, Handle, Outcome, Raised, Read, Request, Returned, Settle, Use
+from grader.sandbox.protocol import (
+    Borrow,
+    Call,
+    Execute,
+    Handle,
+    Outcome,
+    Preload,
+    Raised,
+    Read,
+    Request,
+    Returned,
+    Settle,
+    Use,
+)
 
 
 class Guest:
@@ -25,7 +40,6 @@ class Guest:
         self.names = vars(module)
         self.history: list[dict[str, Any]] = [dict(vars(builtins))]
         sys.path.append(os.getcwd())
-        kernel.reseed(0)
 
     def serve(self) -> None:
         wire.send(self.replies, wire.encode(os.getpid()))
@@ -44,6 +58,11 @@ class Guest:
         match request:
             case Read():
                 return read(request.data, request.outline)
+            case Preload():
+                for module in request.modules:
+                    with contextlib.suppress(BaseException):
+                        importlib.import_module(module)
+                kernel.reseed(0)
             case Execute():
                 exec(marshal.loads(request.code), self.names)
                 self.history.append(dict(self.names))

@@ -17,7 +17,7 @@ import grader
 from grader.errors import UserError
 from grader.sandbox import scratch, wire
 from grader.sandbox.limits import Limits
-from grader.sandbox.protocol import Borrow, Outcome
+from grader.sandbox.protocol import Borrow, Outcome, Preload
 from grader.sandbox.watchdog import Watchdog
 
 Pipes = tuple[IO[bytes], IO[bytes], Callable[[], int]]  # requests, replies, and "kill it; its exit code?"
@@ -186,6 +186,7 @@ class Guest:
         """The reply to `request`, which is of type `kind`. Raises Stopped if there will be none."""
         assert self.watchdog
         self.watchdog.requests += 1
+        self.watchdog.patient = isinstance(request, Preload)  # how long imports take is not up to the student
         data = wire.encode(request)
         while True:
             reply = self._exchange(data, kind | Borrow if lend else kind, limit or self.sandbox.limits.reply)

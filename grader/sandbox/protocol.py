@@ -1,6 +1,7 @@
 """What the judge and a guest say to each other. Every request gets one reply.
 
     Read     -> Reading or Raised   parse a notebook file; none of its code runs
+    Preload  -> Returned            import libraries, before any of the student's code runs
     Execute  -> Returned or Raised  run one top-level statement
     Settle   -> Returned            the statements are done; get ready for calls
     Call     -> Returned or Raised  call an answer
@@ -23,6 +24,10 @@ THEN = "an argument of the function that it returns"  # stands for them all in R
 class Read(Struct, tag=True):
     data: bytes
     outline: Outline
+
+
+class Preload(Struct, tag=True):
+    modules: list[str]
 
 
 class Execute(Struct, tag=True):
@@ -78,5 +83,5 @@ class Use(Struct, tag=True):
     args: list[Any]
 
 
-Request = Read | Execute | Settle | Call
+Request = Read | Preload | Execute | Settle | Call
 Outcome = Returned | Raised

@@ -19,7 +19,7 @@ class Watchdog(threading.Thread):
         super().__init__(daemon=True)
         self.pid, self.folder, self.output, self.limits = pid, folder, output, limits
         self.requests = 0  # the host counts them, and each starts the clocks again
-        self.waiting = self.dying = False
+        self.waiting = self.dying = self.patient = False
         self.breach: str | None = None
         self.finished = threading.Event()
         self.start()
@@ -51,7 +51,7 @@ class Watchdog(threading.Thread):
                     return
                 # Windows calls a sleeping process "running".
                 queued = psutil.POSIX and status in (psutil.STATUS_RUNNING, psutil.STATUS_DISK_SLEEP)
-                if request != self.requests:
+                if request != self.requests or self.patient:
                     request, begun, idle = self.requests, cpu, 0.0
                 elif self.waiting and cpu == before and not queued:
                     idle += INTERVAL

@@ -7,6 +7,8 @@ import pytest
 
 from grader.course.samples import Notebook
 from grader.intake import discover, notebook
+from grader.sandbox.host import Sandbox
+from grader.sandbox.limits import Limits
 
 FULL = 90
 SCHEDULE = (
@@ -290,3 +292,10 @@ def test_text_in_an_odd_place_goes_to_a_marker(grade, control):
     blank = Notebook.of(control, solved=False)
     assert grade(blank.plus("Student 1234", "markdown", at=0)).status == "graded"
     assert grade(blank.plus(f"Q1: {ANSWER}\nQ2: {ANSWER}", "markdown")).status == "pending"
+
+
+def test_slow_imports_do_not_use_up_a_calls_time(grade, right):
+    imports = "from scipy import signal, stats; import pandas, matplotlib.pyplot\n    return"
+    answer = SCHEDULE.replace("ONE", "1").replace("return", imports)
+    with Sandbox([], limits=Limits(cpu=0.3)) as hasty:
+        assert scores(grade(right.answering("linear_schedule", answer), within=hasty))["linear_schedule"] == 5

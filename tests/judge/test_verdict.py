@@ -118,7 +118,7 @@ def test_a_doctored_environment_does_not_fool_the_judge(edited):
         ("return np.random.default_rng(0).integers(len(q)) if epsilon else q.argmax()", "same at every call"),
         ("q += 1; return rng.integers(len(q)) if rng.random() < epsilon else q.argmax()", "in place"),
         ("return float(rng.integers(len(q)) if rng.random() < epsilon else q.argmax())", "an int"),
-        ("return rng.integers(len(q)) if rng.random() < 0.7 * epsilon else q.argmax()", "of the time"),
+        ("return rng.integers(len(q)) if rng.random() < 0.7 * epsilon else q.argmax()", "% of calls"),
         ("return next(TURNS) % len(q) if rng.random() < epsilon else q.argmax()", "afresh"),
     ],
 )
