@@ -68,7 +68,9 @@ class Diagnosis:
         misses = [find for find in findings if not _fits(find, version)]
         if len(misses) != 1:
             return not misses
-        return sum(find not in misses and not _fits(find, self.answer.reference) for find in findings) >= 2
+        failures = [find for find in findings if not _fits(find, self.answer.reference)]
+        # The first failure is the one that the feedback shows, so the hint must account for it.
+        return misses != failures[:1] and sum(find not in misses for find in failures) >= 2
 
 
 def _fits(find: Finding, version: Function) -> bool:
