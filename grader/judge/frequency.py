@@ -83,7 +83,8 @@ class _Test:
             return self._wrong_count(picks) or self._wrong_tie(picks) or self._pattern(picks)
         sample = np.array(others, dtype=int)
         # Tied actions are counted as one, which would hide a mistake that shows only among them.
-        if self._wrong_tie(sample) and not self._wrong_count(sample) and not self._wrong_tie(picks):
+        only_ties = [self._wrong_tie(made) and not self._wrong_count(made) for made in (sample, picks)]
+        if only_ties[0] and not only_ties[1]:
             return "treats ties otherwise."
         return None if self._alike(picks, sample) else "picks at other rates."
 

@@ -415,3 +415,175 @@ def run_bandit(pull, policy, arms, steps, q0=0.0, alpha=None):
             alpha = 1 / N[A]
         Q[A] = Q[A] + alpha * (R - Q[A])
     return Q, N
+
+
+# %% valid update_mean: weighted average of old mean and new value
+def update_mean(mean, value, count):
+    w = 1 / count
+    return (1 - w) * mean + w * value
+
+
+# %% valid epsilon_greedy: stdlib random.choices, greedy share split among ties
+import random
+
+
+def epsilon_greedy(q, epsilon, rng):
+    best = [a for a, v in enumerate(q) if v == max(q)]
+    weights = [epsilon / len(q) + ((1 - epsilon) / len(best) if a in best else 0) for a in range(len(q))]
+    return random.choices(range(len(q)), weights)[0]
+
+
+# %% valid softmax_action: Gumbel-max trick
+def softmax_action(q, temperature, rng):
+    return np.argmax(q / temperature + rng.gumbel(size=len(q)))
+
+
+# %% valid softmax_action: logsumexp and one multinomial draw
+from scipy.special import logsumexp
+
+
+def softmax_action(q, temperature, rng):
+    z = np.asarray(q, dtype=float) / temperature
+    p = np.exp(z - logsumexp(z))
+    return rng.multinomial(1, p / p.sum()).argmax()
+
+
+# %% valid ucb_action: plain loop with math, last untried arm first
+import math
+
+
+def ucb_action(q, counts, c, use_log=True):
+    for a in reversed(range(len(q))):
+        if not counts[a]:
+            return a
+    total = int(sum(counts))
+    top = math.log(total) if use_log else total
+    return sorted((q[a] + c * math.sqrt(top / counts[a]), a) for a in range(len(q)))[-1][1]
+
+
+# %% valid thompson_action: scipy.stats with its global random state
+from scipy import stats
+
+
+def thompson_action(successes, failures, rng):
+    return int(np.argmax(stats.beta.rvs(successes + 1, failures + 1)))
+
+
+# %% valid run_bandit: agent class, sums for the running mean
+class Agent:
+    def __init__(self, k, init, lr):
+        self.Q, self.N, self.S, self.lr = init * np.ones(k), np.zeros(k), np.zeros(k), lr
+
+    def observe(self, a, r):
+        self.N[a] += 1
+        self.S[a] += r
+        self.Q[a] = self.S[a] / self.N[a] if self.lr is None else (1 - self.lr) * self.Q[a] + self.lr * r
+
+
+def run_bandit(pull, policy, arms, steps, q0=0.0, alpha=None):
+    agent = Agent(arms, q0, alpha)
+    for t in range(steps):
+        a = policy(agent.Q, agent.N)
+        agent.observe(a, pull(a))
+    return agent.Q, agent.N
+
+
+# %% valid update_stored: in place, statistics.fmean
+from statistics import fmean
+
+
+def update_stored(values, value):
+    values += [value]
+    return values, fmean(values)
+
+
+# %% wrong update_sum: mean from the total before the value was added
+def update_sum(total, length, value):
+    length += 1
+    return total + value, length, total / length
+
+
+# %% wrong update_mean: counts the new value a second time
+def update_mean(mean, value, count):
+    return (mean * count + value) / (count + 1)
+
+
+# %% wrong update_fixed_step: alpha weights the old estimate
+def update_fixed_step(mean, value, alpha):
+    return alpha * mean + (1 - alpha) * value
+
+
+# %% wrong greedy_action: best so far starts at 0, so fails on all-negative values
+def greedy_action(q):
+    best, best_value = 0, 0
+    for arm, value in enumerate(q):
+        if value > best_value:
+            best, best_value = arm, value
+    return best
+
+
+# %% wrong epsilon_greedy: reuses the exploration coin to pick the arm without rescaling
+def epsilon_greedy(q, epsilon, rng):
+    u = rng.random()
+    return int(u * len(q)) if u < epsilon else int(q.argmax())
+
+
+# %% wrong softmax_action: clips the exponents instead of shifting them
+def softmax_action(q, temperature, rng):
+    e = np.exp(np.clip((q - q.mean()) / temperature, -700, 700))
+    return int(rng.choice(len(q), p=e / e.sum()))
+
+
+# %% wrong softmax_action: subtracts the max from the caller's array in place
+def softmax_action(q, temperature, rng):
+    prefs = np.asarray(q, dtype=float)
+    prefs -= prefs.max()
+    cdf = np.cumsum(np.exp(prefs / temperature))
+    return int(np.searchsorted(cdf, rng.random() * cdf[-1]))
+
+
+# %% wrong ucb_action: ln(N + 1) instead of ln N
+def ucb_action(q, counts, c, use_log=True):
+    if counts.min() == 0:
+        return int(counts.argmin())
+    t = np.log(counts.sum() + 1) if use_log else counts.sum()
+    return int((q + c * np.sqrt(t / counts)).argmax())
+
+
+# %% wrong ucb_action: small constant in the denominator instead of treating untried arms
+EPS = 1e-5
+
+
+def ucb_action(q, counts, c, use_log=True):
+    N = max(np.sum(counts), 1)
+    return np.argmax(q + c * np.sqrt((np.log(N) if use_log else N) / (counts + EPS)))
+
+
+# %% wrong thompson_action: floors the counts at 1 instead of adding 1
+def thompson_action(successes, failures, rng):
+    draws = [rng.beta(max(s, 1), max(f, 1)) for s, f in zip(successes, failures)]
+    return draws.index(max(draws))
+
+
+# %% wrong run_bandit: running mean divides by the step number, not the arm's count
+def run_bandit(pull, policy, arms, steps, q0=0.0, alpha=None):
+    q, n = np.full(arms, q0), np.zeros(arms, int)
+    for t in range(1, steps + 1):
+        a = policy(q, n)
+        r = pull(a)
+        n[a] += 1
+        q[a] = update_mean(q[a], r, t) if alpha is None else update_fixed_step(q[a], r, alpha)
+    return q, n
+
+
+# %% wrong run_bandit: overwrites alpha at the first pull, so the step stays 1
+def run_bandit(pull, policy, arms, steps, q0=0.0, alpha=None):
+    estimates = np.zeros(arms) + q0
+    counts = np.zeros(arms, dtype=int)
+    for _ in range(steps):
+        arm = policy(estimates, counts)
+        counts[arm] += 1
+        if alpha is None:
+            alpha = 1 / counts[arm]
+        estimates[arm] += alpha * (pull(arm) - estimates[arm])
+    return estimates, counts

@@ -789,3 +789,273 @@ def mc_control(env, policy, episodes, gamma, step_size, first_visit=True, q0=0.0
     for _ in range(episodes):
         _learn_from(Q, generate_episode(env, lambda s: policy(s, Q[s])), gamma, step_size, first_visit)
     return Q
+
+
+# %% valid generate_episode: generator of triples, unzipped
+def _rollout(env, policy):
+    obs = env.reset()[0]
+    while True:
+        act = policy(obs)
+        nxt, rew, *stop, _ = env.step(act)
+        yield obs, act, rew
+        if any(stop):
+            return
+        obs = nxt
+
+
+def generate_episode(env, policy):
+    return tuple(map(list, zip(*_rollout(env, policy))))
+
+
+# %% valid discounted_returns: scipy lfilter on the reversed rewards
+import scipy.signal
+
+
+def discounted_returns(rewards, gamma):
+    return scipy.signal.lfilter([1], [1, -gamma], np.array(rewards, float)[::-1])[::-1]
+
+
+# %% valid mc_prediction: textbook backward pass with dictionaries
+from collections import Counter, defaultdict
+
+
+def mc_prediction(env, policy, episodes, gamma, step_size, first_visit=True, v0=0.0):
+    V, N = defaultdict(lambda: v0), Counter()
+    for _ in range(episodes):
+        S, _, R = generate_episode(env, policy)
+        G = 0
+        for t in range(len(S) - 1, -1, -1):
+            G = gamma * G + R[t]
+            if not first_visit or S[t] not in S[:t]:
+                N[S[t]] += 1
+                V[S[t]] += step_size(N[S[t]]) * (G - V[S[t]])
+    return np.array([V[s] for s in range(env.observation_space.n)])
+
+
+# %% valid mc_prediction: returns grouped by state and then applied
+def mc_prediction(env, policy, episodes, gamma, step_size, first_visit=True, v0=0.0):
+    samples = [[] for _ in range(env.observation_space.n)]
+    for _ in range(episodes):
+        s, a, r = generate_episode(env, policy)
+        G, s = discounted_returns(r, gamma), np.array(s)
+        for state in np.unique(s):
+            mine = G[s == state]
+            samples[state].extend(mine[:1] if first_visit else mine)
+    V = np.full(len(samples), v0)
+    for state, gs in enumerate(samples):
+        for k, g in enumerate(gs, 1):
+            V[state] += step_size(k) * (g - V[state])
+    return V
+
+
+# %% valid mc_action_values: delegates to mc_control
+def mc_action_values(env, policy, episodes, gamma, step_size, first_visit=True, q0=0.0):
+    return mc_control(env, lambda s, q: policy(s), episodes, gamma, step_size, first_visit, q0)
+
+
+# %% valid falling_policy: callable class, scipy softmax under an alias
+from scipy.special import softmax as boltzmann
+
+
+class Explorer:
+    def __init__(self, schedule, soft, rng):
+        self.schedule, self.soft, self.rng, self.clock = schedule, soft, rng, {}
+
+    def __call__(self, state, q):
+        k = self.clock[state] = self.clock.get(state, 0) + 1
+        dial = self.schedule(k)
+        if self.soft:
+            return self.rng.choice(len(q), p=boltzmann(q / dial))
+        return self.rng.choice(len(q) if self.rng.random() < dial else np.flatnonzero(q == q.max()))
+
+
+def falling_policy(n_states, schedule, softmax, rng):
+    return Explorer(schedule, softmax, rng)
+
+
+# %% valid mc_control: np.unique on flat pair indices, float counts, tqdm
+from tqdm.auto import trange
+
+
+def mc_control(env, policy, episodes, gamma, step_size, first_visit=True, q0=0.0):
+    nA = env.action_space.n
+    Q = np.full(env.observation_space.n * nA, q0)
+    N = np.zeros_like(Q)
+    for _ in trange(episodes, disable=True):
+        s, a, r = generate_episode(env, lambda x: policy(x, Q[x * nA : (x + 1) * nA]))
+        flat, G = np.array(s) * nA + np.array(a), discounted_returns(r, gamma)
+        for t in np.unique(flat, return_index=True)[1] if first_visit else range(len(s)):
+            i = flat[t]
+            N[i] += 1
+            Q[i] += step_size(int(N[i])) * (G[t] - Q[i])
+    return Q.reshape(-1, nA)
+
+
+# %% valid values_and_policy: pandas
+import pandas as pd
+
+
+def values_and_policy(Q):
+    df = pd.DataFrame(Q)
+    return df.max(axis=1).to_numpy(), df.idxmax(axis=1).to_numpy()
+
+
+# %% wrong generate_episode: breaks before recording a truncated step
+def generate_episode(env, policy):
+    S, A, R = [], [], []
+    s, _ = env.reset()
+    done = False
+    while not done:
+        a = policy(s)
+        s2, r, done, cut, _ = env.step(a)
+        if cut and not done:
+            break
+        S.append(s)
+        A.append(a)
+        R.append(r)
+        s = s2
+    return S, A, R
+
+
+# %% wrong discounted_returns: zeros_like keeps the int dtype
+def discounted_returns(rewards, gamma):
+    out, g = np.zeros_like(rewards), 0.0
+    for t in reversed(range(len(rewards))):
+        out[t] = g = rewards[t] + gamma * g
+    return out
+
+
+# %% wrong discounted_returns: discounts from the episode's start rather than from t
+def discounted_returns(rewards, gamma):
+    d = np.array(rewards) * gamma ** np.arange(len(rewards))
+    return np.flip(np.cumsum(np.flip(d)))
+
+
+# %% wrong mc_prediction: seen set on a backward pass gives last-visit
+def mc_prediction(env, policy, episodes, gamma, step_size, first_visit=True, v0=0.0):
+    V = np.full(env.observation_space.n, v0)
+    N = [0] * len(V)
+    for _ in range(episodes):
+        states, _, rewards = generate_episode(env, policy)
+        G, seen = 0, set()
+        while states:
+            s, G = states.pop(), rewards.pop() + gamma * G
+            if not (first_visit and s in seen):
+                seen.add(s)
+                N[s] += 1
+                V[s] += step_size(N[s]) * (G - V[s])
+    return V
+
+
+# %% wrong mc_prediction: counts skipped visits too
+def mc_prediction(env, policy, episodes, gamma, step_size, first_visit=True, v0=0.0):
+    V = v0 * np.ones(env.observation_space.n)
+    N = np.zeros(len(V), int)
+    for _ in range(episodes):
+        S, A, R = generate_episode(env, policy)
+        for t, (s, g) in enumerate(zip(S, discounted_returns(R, gamma))):
+            N[s] += 1
+            if first_visit and S.index(s) != t:
+                continue
+            V[s] += step_size(N[s]) * (g - V[s])
+    return V
+
+
+# %% wrong mc_prediction: fancy-index update loses repeated states under every-visit
+def mc_prediction(env, policy, episodes, gamma, step_size, first_visit=True, v0=0.0):
+    V = np.full(env.observation_space.n, v0)
+    N = np.zeros(len(V), int)
+    for _ in range(episodes):
+        s, _, r = generate_episode(env, policy)
+        G = discounted_returns(r, gamma)
+        if first_visit:
+            s, first = np.unique(s, return_index=True)
+            G = G[first]
+        N[s] += 1
+        V[s] += np.array([step_size(k) for k in N[s]]) * (G - V[s])
+    return V
+
+
+# %% wrong mc_action_values: tests state and action separately for an earlier visit
+def mc_action_values(env, policy, episodes, gamma, step_size, first_visit=True, q0=0.0):
+    Q = np.full((env.observation_space.n, env.action_space.n), q0)
+    N = np.zeros(Q.shape, int)
+    for _ in range(episodes):
+        S, A, R = generate_episode(env, policy)
+        for t, g in enumerate(discounted_returns(R, gamma)):
+            s, a = S[t], A[t]
+            if first_visit and s in S[:t] and a in A[:t]:
+                continue
+            N[s, a] += 1
+            Q[s, a] += step_size(N[s, a]) * (g - Q[s, a])
+    return Q
+
+
+# %% wrong values_and_policy: actions stored in a float array
+def values_and_policy(Q):
+    V, pi = np.zeros(len(Q)), np.zeros(len(Q))
+    for s, row in enumerate(Q):
+        V[s], pi[s] = max(row), np.argmax(row)
+    return V, pi
+
+
+# %% wrong falling_policy: list multiplication shares one counter among states
+import itertools
+
+
+def falling_policy(n_states, schedule, softmax, rng):
+    clocks = [itertools.count(1)] * n_states
+
+    def policy(state, q):
+        x = schedule(next(clocks[state]))
+        if softmax:
+            return int(np.argmax(q / x + rng.gumbel(size=len(q))))
+        return int(rng.integers(len(q)) if rng.random() < x else np.argmax(q))
+
+    return policy
+
+
+# %% wrong falling_policy: shifts by max(q) after dividing by the temperature
+def falling_policy(n_states, schedule, softmax, rng):
+    k = np.zeros(n_states, int)
+
+    def act(state, q):
+        k[state] += 1
+        x = schedule(k[state])
+        if softmax:
+            p = np.exp(q / x - np.max(q))
+        else:
+            p = np.full(len(q), x / len(q))
+            p[np.argmax(q)] += 1 - x
+        return rng.choice(len(q), p=p / p.sum())
+
+    return act
+
+
+# %% wrong mc_control: step size indexed by the episode number
+def mc_control(env, policy, episodes, gamma, step_size, first_visit=True, q0=0.0):
+    Q = np.full((env.observation_space.n, env.action_space.n), q0)
+    for k in range(1, episodes + 1):
+        S, A, R = generate_episode(env, lambda s: policy(s, Q[s]))
+        pairs = list(zip(S, A))
+        for t, G in enumerate(discounted_returns(R, gamma)):
+            if not first_visit or pairs.index(pairs[t]) == t:
+                Q[pairs[t]] += step_size(k) * (G - Q[pairs[t]])
+    return Q
+
+
+# %% wrong mc_control: skipped visits also skip the return's accumulation
+def mc_control(env, policy, episodes, gamma, step_size, first_visit=True, q0=0.0):
+    Q = np.ones((env.observation_space.n, env.action_space.n)) * q0
+    visits = {}
+    for ep in range(episodes):
+        S, A, R = generate_episode(env, lambda s: policy(s, Q[s]))
+        G = 0.0
+        for t in reversed(range(len(S))):
+            sa = S[t], A[t]
+            if first_visit and sa in zip(S[:t], A[:t]):
+                continue
+            G = R[t] + gamma * G
+            visits[sa] = visits.get(sa, 0) + 1
+            Q[sa] += step_size(visits[sa]) * (G - Q[sa])
+    return Q

@@ -610,3 +610,223 @@ def greedy_from_values(V, P, R, gamma, terminal):
             if value > best:
                 best, pi[s] = value, a
     return pi
+
+
+# %% valid mc_errors: polyval of each tail
+def mc_errors(V, states, rewards, gamma):
+    return np.array([np.polyval(list(rewards[t:])[::-1], gamma) - V[states[t]] for t in range(len(rewards))])
+
+
+# %% valid td_errors: vectorised with a per-step discount
+def td_errors(V, states, rewards, terminated, gamma):
+    v = np.take(V, states)
+    discount = np.r_[[gamma] * (len(rewards) - 1), 0.0 if terminated else gamma]
+    return np.add(rewards, discount * v[1:] - v[:-1])
+
+
+# %% valid summed_td_errors: solves the bidiagonal system
+def summed_td_errors(deltas, gamma):
+    T = len(deltas)
+    return np.linalg.solve(np.eye(T) - gamma * np.eye(T, k=1), deltas)
+
+
+# %% valid td0: reuses td_errors on one-step episodes
+from itertools import count
+
+
+def td0(env, policy, episodes, gamma, alpha, v0=0.0):
+    V = np.repeat(v0, env.observation_space.n)
+    for ep in range(episodes):
+        s, _ = env.reset()
+        for t in count():
+            s2, r, term, trunc, _ = env.step(policy(s))
+            V[s] += alpha * td_errors(V, [s, s2], [r], term, gamma)[0]
+            if term or trunc:
+                break
+            s = s2
+    return V
+
+
+# %% valid td0: one flat loop, Python list, zeroes terminal entries on arrival
+def td0(env, policy, episodes, gamma, alpha, v0=0.0):
+    V, finished, s = [v0] * env.observation_space.n, 0, None
+    while finished < episodes:
+        if s is None:
+            s = env.reset()[0]
+        nxt, r, term, trunc, _ = env.step(policy(s))
+        if term:
+            V[nxt] = 0.0
+        V[s] = (1 - alpha) * V[s] + alpha * (r + gamma * V[nxt])
+        s = nxt
+        if term or trunc:
+            finished, s = finished + 1, None
+    return np.array(V)
+
+
+# %% valid td0: records the episode, then replays its updates in order
+def td0(env, policy, episodes, gamma, alpha, v0=0.0):
+    V = np.full(env.observation_space.n, v0)
+    for _ in range(episodes):
+        s, log, over = env.reset()[0], [], False
+        while not over:
+            n, r, term, trunc, _ = env.step(policy(s))
+            log.append((s, r, n, term))
+            s, over = n, term or trunc
+        for s, r, n, term in log:
+            V[s] += alpha * (r + gamma * V[n] * (not term) - V[s])
+    return V
+
+
+# %% valid constant_mc: forward accumulation with eligibility traces
+def constant_mc(env, policy, episodes, gamma, alpha, v0=0.0):
+    V = np.full(env.observation_space.n, v0)
+    for _ in range(episodes):
+        z, total, visits = np.zeros((3, len(V)))
+        s, term, trunc = env.reset()[0], False, False
+        while not (term or trunc):
+            z *= gamma
+            z[s] += 1
+            visits[s] += 1
+            s, r, term, trunc, _ = env.step(policy(s))
+            total += r * z
+        V = V + alpha * (total - visits * V)
+    return V
+
+
+# %% valid lookahead: explicit triple loop
+def lookahead(V, P, R, gamma, terminal):
+    Q = np.zeros(R.shape)
+    for s, a in np.ndindex(*R.shape):
+        Q[s, a] = R[s, a] + gamma * sum(p * V[n] for n, p in enumerate(P[s, a]) if n not in terminal)
+    return Q
+
+
+# %% wrong mc_errors: starts the return from the last state's value
+def mc_errors(V, states, rewards, gamma):
+    G, errors = V[states[-1]], []
+    for s, r in zip(states[-2::-1], rewards[::-1]):
+        G = r + gamma * G
+        errors.insert(0, G - V[s])
+    return np.array(errors)
+
+
+# %% wrong td_errors: zeroes the terminal entry in the caller's V
+def td_errors(V, states, rewards, terminated, gamma):
+    values = np.asarray(V)
+    if terminated:
+        values[states[-1]] = 0
+    return np.array([r + gamma * values[n] - values[s] for (s, n), r in zip(pairwise(states), rewards)])
+
+
+# %% wrong td_errors: writes into a copy of int rewards
+def td_errors(V, states, rewards, terminated, gamma):
+    delta = np.array(rewards)
+    for t in range(len(delta)):
+        nxt = 0 if terminated and t == len(delta) - 1 else V[states[t + 1]]
+        delta[t] = delta[t] + gamma * nxt - V[states[t]]
+    return delta
+
+
+# %% wrong summed_td_errors: accumulates in the caller's array through a slice
+def summed_td_errors(deltas, gamma):
+    e = deltas[:]
+    for t in range(len(e) - 2, -1, -1):
+        e[t] += gamma * e[t + 1]
+    return e
+
+
+# %% wrong td0: bootstraps whenever truncated, even if also terminated
+def td0(env, policy, episodes, gamma, alpha, v0=0.0):
+    V = np.full(env.observation_space.n, v0)
+    for _ in range(episodes):
+        s, _ = env.reset()
+        done = False
+        while not done:
+            n, r, term, trunc, _ = env.step(policy(s))
+            done = term or trunc
+            target = r if done and not trunc else r + gamma * V[n]
+            V[s] += alpha * (target - V[s])
+            s = n
+    return V
+
+
+# %% wrong td0: holds V fixed for the episode and applies the errors afterwards
+def td0(env, policy, episodes, gamma, alpha, v0=0.0):
+    V = np.full(env.observation_space.n, v0)
+    for _ in range(episodes):
+        S, R, term, trunc = [env.reset()[0]], [], False, False
+        while not (term or trunc):
+            n, r, term, trunc, _ = env.step(policy(S[-1]))
+            S.append(n)
+            R.append(r)
+        np.add.at(V, S[:-1], alpha * td_errors(V, S, R, term, gamma))
+    return V
+
+
+# %% wrong td0: two-statement update reads the shrunken value on a self-loop
+def td0(env, policy, episodes, gamma, alpha, v0=0.0):
+    value = v0 * np.ones(env.observation_space.n)
+    for episode in range(episodes):
+        state, info = env.reset()
+        while True:
+            new, reward, ended, cut, info = env.step(policy(state))
+            value[state] *= 1 - alpha
+            value[state] += alpha * (reward + (0 if ended else gamma * value[new]))
+            state = new
+            if ended or cut:
+                break
+    return value
+
+
+# %% wrong td0: assumes the first and last states are the terminal ones
+def td0(env, policy, episodes, gamma, alpha, v0=0.0):
+    V = np.full(env.observation_space.n, v0)
+    V[0] = V[-1] = 0
+    for _ in range(episodes):
+        s, stop = env.reset()[0], [False]
+        while not any(stop):
+            n, r, *stop, _ = env.step(policy(s))
+            V[s] += alpha * (r + gamma * V[n] - V[s])
+            s = n
+    return V
+
+
+# %% wrong constant_mc: fancy-index += gives a revisited state one correction
+def constant_mc(env, policy, episodes, gamma, alpha, v0=0.0):
+    V = np.full(env.observation_space.n, v0)
+    for _ in range(episodes):
+        S, R, done = [env.reset()[0]], [], False
+        while not done:
+            n, r, term, trunc, _ = env.step(policy(S[-1]))
+            S, R, done = S + [n], R + [r], term or trunc
+        V[S[:-1]] += alpha * mc_errors(V, S, R, gamma)
+    return V
+
+
+# %% wrong constant_mc: summed TD errors bootstrap a truncated episode
+def constant_mc(env, policy, episodes, gamma, alpha, v0=0.0):
+    V = np.full(env.observation_space.n, v0)
+    for _ in range(episodes):
+        path, paid = [env.reset()[0]], []
+        while True:
+            step = env.step(policy(path[-1]))
+            path.append(step[0])
+            paid.append(step[1])
+            if step[2] or step[3]:
+                break
+        for s, e in zip(path, summed_td_errors(td_errors(V, path, paid, step[2], gamma), gamma)):
+            V[s] += alpha * e
+    return V
+
+
+# %% wrong lookahead: zeroes the terminal rows of Q but still bootstraps from terminal V
+def lookahead(V, P, R, gamma, terminal):
+    Q = R + gamma * np.einsum("sat,t->sa", P, V)
+    Q[terminal] = 0
+    return Q
+
+
+# %% wrong greedy_from_values: leaves out gamma
+def greedy_from_values(V, P, R, gamma, terminal):
+    v = np.where(np.isin(np.arange(len(V)), terminal), 0, V)
+    return (R + P @ v).argmax(-1)

@@ -1051,3 +1051,256 @@ def expected_sarsa(env, policy, episodes, gamma, alpha, epsilon, q0=0.0):
             Q[s, a] += alpha * (r + gamma * v - Q[s, a])
             s = s2
     return Q
+
+
+# %% valid epsilon_greedy: global numpy random, Bernoulli coin, shuffled ties
+def epsilon_greedy(q, epsilon, rng):
+    order = np.random.permutation(len(q))
+    return order[0] if np.random.binomial(1, epsilon) else max(order, key=lambda a: q[a])
+
+
+# %% valid decaying_policy: lazy map over itertools.count
+import itertools
+
+
+def decaying_policy(schedule, rng):
+    epsilons = map(schedule, itertools.count())
+    return lambda state, q: epsilon_greedy(q, next(epsilons), rng)
+
+
+# %% valid sarsa: dictionary of rows, stacked at the end
+from collections import defaultdict
+
+
+def sarsa(env, policy, episodes, gamma, alpha, q0=0.0):
+    Q = defaultdict(lambda: np.full(env.action_space.n, q0))
+    for _ in range(episodes):
+        s, _ = env.reset()
+        a = policy(s, Q[s])
+        while True:
+            n, r, term, trunc, _ = env.step(a)
+            if term:
+                Q[s][a] += alpha * (r - Q[s][a])
+                break
+            b = policy(n, Q[n])
+            Q[s][a] += alpha * (r + gamma * Q[n][b] - Q[s][a])
+            if trunc:
+                break
+            s, a = n, b
+    return np.stack([Q[s] for s in range(env.observation_space.n)])
+
+
+# %% valid sarsa: updates the previous pair at the top of the loop
+def sarsa(env, policy, episodes, gamma, alpha, q0=0.0):
+    Q = np.full((env.observation_space.n, env.action_space.n), q0)
+    for _ in range(episodes):
+        s, last, term, trunc = env.reset()[0], None, False, False
+        while True:
+            a = policy(s, Q[s].copy())
+            if last is not None:
+                Q[last] = (1 - alpha) * Q[last] + alpha * (r + (0 if term else gamma * Q[s, a]))
+            if term or trunc:
+                break
+            last = s, a
+            s, r, term, trunc, _ = env.step(a)
+    return Q
+
+
+# %% valid q_learning: Expected SARSA with epsilon 0
+def q_learning(env, policy, episodes, gamma, alpha, q0=0.0):
+    return expected_sarsa(env, policy, episodes, gamma, alpha, 0.0, q0)
+
+
+# %% valid expected_sarsa: SARSA-shaped loop asking early, mean and max mixed
+def expected_sarsa(env, policy, episodes, gamma, alpha, epsilon, q0=0.0):
+    Q = q0 + np.zeros((env.observation_space.n, env.action_space.n))
+    for _ in range(episodes):
+        s, done = env.reset()[0], False
+        a = policy(s, Q[s])
+        while not done:
+            n, r, term, trunc, _ = env.step(a)
+            b = policy(n, Q[n])
+            v = epsilon * Q[n].mean() + (1 - epsilon) * Q[n].max()
+            Q[s, a] += alpha * (r + gamma * v * (1 - term) - Q[s, a])
+            s, a, done = n, b, term or trunc
+    return Q
+
+
+# %% valid double_q_learning: swaps two named tables after each step
+def double_q_learning(env, policy, episodes, gamma, alpha, tables):
+    mine, other = np.array(tables, dtype=float)
+    for _ in range(episodes):
+        s, done = env.reset()[0], False
+        while not done:
+            a = policy(s, (mine[s] + other[s]) / 2)
+            n, r, term, trunc, _ = env.step(a)
+            mine[s, a] += alpha * (r + (0 if term else gamma * other[n, mine[n].argmax()]) - mine[s, a])
+            mine, other, s, done = other, mine, n, term or trunc
+    return (mine + other) / 2
+
+
+# %% valid linear_schedule: np.interp
+def linear_schedule(step, start, end, duration):
+    return np.interp(step, [0, duration], [start, end])
+
+
+# %% wrong greedy_policy: argmax over the wrong axis
+def greedy_policy(Q):
+    return Q.argmax(axis=0)
+
+
+# %% wrong epsilon_greedy: explores only among the non-greedy actions
+def epsilon_greedy(q, epsilon, rng):
+    best = int(np.argmax(q))
+    others = [a for a in range(len(q)) if a != best]
+    return int(rng.choice(others)) if others and rng.random() < epsilon else best
+
+
+# %% wrong decaying_policy: count kept on the class and shared by all policies
+class Decay:
+    calls = 0
+
+    def __init__(self, schedule, rng):
+        Decay.calls = 0
+        self.schedule, self.rng = schedule, rng
+
+    def __call__(self, state, q):
+        eps = self.schedule(Decay.calls)
+        Decay.calls += 1
+        return epsilon_greedy(q, eps, self.rng)
+
+
+def decaying_policy(schedule, rng):
+    return Decay(schedule, rng)
+
+
+# %% wrong sarsa: asks for a fresh action instead of carrying out a'
+def sarsa(env, policy, episodes, gamma, alpha, q0=0.0):
+    Q = np.full((env.observation_space.n, env.action_space.n), q0)
+    for _ in range(episodes):
+        s, done = env.reset()[0], False
+        while not done:
+            a = policy(s, Q[s])
+            n, r, term, trunc, _ = env.step(a)
+            Q[s, a] += alpha * (r + (0 if term else gamma * Q[n, policy(n, Q[n])]) - Q[s, a])
+            s, done = n, term or trunc
+    return Q
+
+
+# %% wrong sarsa: shows the policy the old state's row when asking for a'
+def sarsa(env, policy, episodes, gamma, alpha, q0=0.0):
+    table = np.ones((env.observation_space.n, env.action_space.n)) * q0
+    for ep in range(episodes):
+        state, _ = env.reset()
+        action = policy(state, table[state])
+        term = trunc = False
+        while not term and not trunc:
+            state2, reward, term, trunc, _ = env.step(action)
+            action2 = policy(state2, table[state])
+            table[state, action] += alpha * (
+                reward + gamma * table[state2, action2] * (not term) - table[state, action]
+            )
+            state, action = state2, action2
+    return table
+
+
+# %% wrong sarsa: caps every episode at 200 steps
+MAX_STEPS = 200
+
+
+def sarsa(env, policy, episodes, gamma, alpha, q0=0.0):
+    Q = np.full((env.observation_space.n, env.action_space.n), q0)
+    for _ in range(episodes):
+        s = env.reset()[0]
+        a = policy(s, Q[s])
+        for t in range(MAX_STEPS):
+            n, r, term, trunc, _ = env.step(a)
+            b = policy(n, Q[n])
+            Q[s, a] += alpha * ((r if term else r + gamma * Q[n, b]) - Q[s, a])
+            s, a = n, b
+            if term or trunc:
+                break
+    return Q
+
+
+# %% wrong q_learning: masks with ~terminated, which is -1 or -2 on a Python bool
+def q_learning(env, policy, episodes, gamma, alpha, q0=0.0):
+    Q = np.full((env.observation_space.n, env.action_space.n), q0)
+    for _ in range(episodes):
+        s, done = env.reset()[0], False
+        while not done:
+            a = policy(s, Q[s])
+            n, r, term, trunc, _ = env.step(a)
+            Q[s, a] += alpha * (r + gamma * Q[n].max() * ~term - Q[s, a])
+            s, done = n, term | trunc
+    return Q
+
+
+# %% wrong q_learning: treats truncation as terminal
+def _learn(Q, s, a, r, n, done, lr, discount):
+    Q[s][a] = (1 - lr) * Q[s][a] + lr * (r + (1 - done) * discount * max(Q[n]))
+
+
+def q_learning(env, policy, episodes, gamma, alpha, q0=0.0):
+    Q = np.full([env.observation_space.n, env.action_space.n], q0)
+    for _ in range(episodes):
+        s, done = env.reset()[0], False
+        while not done:
+            a = policy(s, Q[s])
+            n, r, term, trunc, _ = env.step(a)
+            done = term or trunc
+            _learn(Q, s, a, r, n, done, alpha, gamma)
+            s = n
+    return Q
+
+
+# %% wrong expected_sarsa: every tied action gets the whole greedy share
+def expected_sarsa(env, policy, episodes, gamma, alpha, epsilon, q0=0.0):
+    nA = env.action_space.n
+    Q = np.full((env.observation_space.n, nA), q0)
+    for _ in range(episodes):
+        s, done = env.reset()[0], False
+        while not done:
+            a = policy(s, Q[s])
+            n, r, term, trunc, _ = env.step(a)
+            pi = epsilon / nA + (1 - epsilon) * (Q[n] == Q[n].max())
+            Q[s, a] += alpha * (r + (0 if term else gamma * pi @ Q[n]) - Q[s, a])
+            s, done = n, term or trunc
+    return Q
+
+
+# %% wrong double_q_learning: the turn restarts with each episode
+import itertools
+
+
+def double_q_learning(env, policy, episodes, gamma, alpha, tables):
+    Q = tables.astype(float)
+    for _ in range(episodes):
+        s, _ = env.reset()
+        for i in itertools.cycle((0, 1)):
+            a = policy(s, Q[:, s].mean(0))
+            n, r, term, trunc, _ = env.step(a)
+            Q[i, s, a] += alpha * (r + (0 if term else gamma * Q[1 - i, n, Q[i, n].argmax()]) - Q[i, s, a])
+            s = n
+            if term or trunc:
+                break
+    return Q.mean(0)
+
+
+# %% wrong double_q_learning: the policy is shown the sum of the tables, not the mean
+def double_q_learning(env, policy, episodes, gamma, alpha, tables):
+    QA, QB, t = tables[0].copy(), tables[1].copy(), 0
+    for _ in range(episodes):
+        s, done = env.reset()[0], False
+        while not done:
+            a = policy(s, QA[s] + QB[s])
+            n, r, term, trunc, _ = env.step(a)
+            X, Y = (QB, QA) if t % 2 else (QA, QB)
+            X[s, a] += alpha * (r + gamma * (not term) * Y[n, np.argmax(X[n])] - X[s, a])
+            s, done, t = n, term or trunc, t + 1
+    return 0.5 * (QA + QB)
+
+
+# %% wrong linear_schedule: linspace reaches the end one step early
+def linear_schedule(step, start, end, duration):
+    return np.linspace(start, end, duration)[step] if step < duration else end

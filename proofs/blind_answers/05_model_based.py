@@ -679,3 +679,220 @@ def posterior_policy(counts, R, gamma, prior, rng):
 def posterior_policy(counts, R, gamma, prior, rng):
     alphas = counts + prior
     return value_iteration(sample_transitions(alphas, prior, rng), R, gamma).argmax(-1)
+
+
+# %% valid estimate_model: outcomes grouped in a dictionary, bincount
+def estimate_model(transitions, n_states, n_actions):
+    groups = {}
+    for s, a, r, n in transitions:
+        groups.setdefault((s, a), []).append((r, n))
+    P, R = np.ones((n_states, n_actions, n_states)) / n_states, np.zeros((n_states, n_actions))
+    for key, rows in groups.items():
+        rs, ns = zip(*rows)
+        P[key], R[key] = np.bincount(ns, minlength=n_states) / len(ns), np.mean(rs)
+    return P, R
+
+
+# %% valid sample_model: rounds over itertools.product, reuses estimate_model
+from itertools import product
+
+
+def sample_model(simulate, n_states, n_actions, samples):
+    data = [(s, a, *simulate(s, a)) for _, a, s in product(range(samples), range(n_actions), range(n_states))]
+    return estimate_model(data, n_states, n_actions)
+
+
+# %% valid value_iteration: in-place V state by state, Q at the end
+def value_iteration(P, R, gamma, tol=1e-8):
+    V, delta = np.zeros(len(R)), float("inf")
+    while delta > tol:
+        delta = 0
+        for s in range(len(V)):
+            old, V[s] = V[s], np.max(R[s] + gamma * P[s].dot(V))
+            delta = max(delta, abs(old - V[s]))
+    return R + gamma * P.dot(V)
+
+
+# %% valid back_up: works on a copy with a cached V
+def back_up(Q, P, R, gamma, pairs):
+    Q = np.array(Q, dtype=float)
+    V = Q.max(1)
+    for s, a in pairs:
+        Q[s, a] = R[s, a] + gamma * np.inner(P[s, a], V)
+        V[s] = Q[s].max()
+    return Q
+
+
+# %% valid planning_learner: sparse model of logged outcomes
+from collections import defaultdict
+
+
+def planning_learner(env, policy, episodes, gamma, plan, q0=0.0):
+    Q, memory = np.full((env.observation_space.n, env.action_space.n), q0), defaultdict(list)
+    for _ in range(episodes):
+        s, done = env.reset()[0], False
+        while not done:
+            a = policy(s, Q[s])
+            n, r, term, trunc, _ = env.step(a)
+            memory[s, a].append((r, None if term else n))
+            for x, u in plan(s, a):
+                if seen := memory.get((x, u)):
+                    V = Q.max(axis=1).tolist()
+                    Q[x, u] = sum(p + (0 if y is None else gamma * V[y]) for p, y in seen) / len(seen)
+            s, done = n, term or trunc
+    return Q
+
+
+# %% valid planning_learner: incremental P and R, reuses back_up
+def planning_learner(env, policy, episodes, gamma, plan, q0=0.0):
+    S, A = env.observation_space.n, env.action_space.n
+    Q, N, R, P = np.full((S, A), q0), np.zeros((S, A)), np.zeros((S, A)), np.zeros((S, A, S))
+    for _ in range(episodes):
+        s, _ = env.reset()
+        while True:
+            a = policy(s, Q[s])
+            n, r, term, trunc, _ = env.step(a)
+            N[s, a] += 1
+            R[s, a] += (r - R[s, a]) / N[s, a]
+            P[s, a] += ((np.arange(S) == n) * (not term) - P[s, a]) / N[s, a]
+            Q = back_up(Q, P, R, gamma, [(x, u) for x, u in plan(s, a) if N[x, u]])
+            if term or trunc:
+                break
+            s = n
+    return Q
+
+
+# %% valid sample_transitions: apply_along_axis
+def sample_transitions(counts, prior, rng):
+    return np.apply_along_axis(rng.dirichlet, -1, counts + prior)
+
+
+# %% valid posterior_policy: solves the drawn model by policy iteration
+def posterior_policy(counts, R, gamma, prior, rng):
+    P, rows = sample_transitions(counts, prior, rng), np.arange(len(R))
+    pi = R.argmax(1)
+    while True:
+        Q = R + gamma * P @ np.linalg.solve(np.eye(len(R)) - gamma * P[rows, pi], R[rows, pi])
+        if (Q.max(1) - Q[rows, pi]).max() < 1e-9:
+            return pi
+        pi = Q.argmax(1)
+
+
+# %% wrong estimate_model: keeps the latest reward rather than the mean
+def estimate_model(transitions, n_states, n_actions):
+    T, R = np.zeros((n_states, n_actions, n_states)), np.zeros((n_states, n_actions))
+    for s, a, r, n in transitions:
+        T[s, a, n] += 1
+        R[s, a] = r
+    T[T.sum(2) == 0] = 1
+    return T / T.sum(2, keepdims=True), R
+
+
+# %% wrong estimate_model: unzipping fails on an empty list
+def estimate_model(transitions, n_states, n_actions):
+    s, a, r, n = map(np.array, zip(*transitions))
+    T, total = np.zeros((n_states, n_actions, n_states)), np.zeros((n_states, n_actions))
+    np.add.at(T, (s, a, n), 1)
+    np.add.at(total, (s, a), r)
+    N = T.sum(-1, keepdims=True)
+    return np.where(N > 0, T / np.maximum(N, 1), 1 / n_states), total / np.maximum(N[..., 0], 1)
+
+
+# %% wrong least_tried_action: counts distinct next states, not tries
+def least_tried_action(counts, state):
+    return int(np.count_nonzero(counts[state], axis=1).argmin())
+
+
+# %% wrong sample_model: calls the simulator separately for reward and next state
+def sample_model(simulate, n_states, n_actions, samples):
+    P, R = np.zeros((n_states, n_actions, n_states)), np.zeros((n_states, n_actions))
+    for s, a, _ in np.ndindex(n_states, n_actions, samples):
+        R[s, a] += simulate(s, a)[0] / samples
+        P[s, a, simulate(s, a)[1]] += 1 / samples
+    return P, R
+
+
+# %% wrong value_iteration: abs outside the max, so falling values can stop it early
+def value_iteration(P, R, gamma, tol=1e-8):
+    Q = np.zeros(R.shape)
+    while True:
+        new = R + gamma * P @ Q.max(axis=1)
+        if abs(np.max(new - Q)) <= tol:
+            return new
+        Q = new
+
+
+# %% wrong value_iteration: caps the sweeps at 1000
+def value_iteration(P, R, gamma, tol=1e-8):
+    V = np.zeros(P.shape[0])
+    for sweep in range(1000):
+        Q = R + gamma * np.tensordot(P, V, 1)
+        V, old = Q.max(-1), V
+        if np.linalg.norm(V - old, np.inf) <= tol:
+            break
+    return Q
+
+
+# %% wrong back_up: max over actions taken outside the expectation
+def back_up(Q, P, R, gamma, pairs):
+    for s, a in pairs:
+        Q[s, a] = R[s, a] + gamma * np.max(P[s, a] @ Q)
+    return Q
+
+
+# %% wrong planning_learner: normalises by the sum of T, losing the chance of ending
+def planning_learner(env, policy, episodes, gamma, plan, q0=0.0):
+    S, A = env.observation_space.n, env.action_space.n
+    Q, N, W, T = np.full((S, A), q0), np.zeros((S, A)), np.zeros((S, A)), np.zeros((S, A, S))
+    for _ in range(episodes):
+        s, done = env.reset()[0], False
+        while not done:
+            a = policy(s, Q[s])
+            n, r, term, trunc, _ = env.step(a)
+            N[s, a] += 1
+            W[s, a] += r
+            T[s, a, n] += not term
+            for x, u in plan(s, a):
+                if N[x, u]:
+                    Q[x, u] = W[x, u] / N[x, u] + gamma * T[x, u] @ Q.max(1) / max(T[x, u].sum(), 1)
+            s, done = n, term or trunc
+    return Q
+
+
+# %% wrong planning_learner: stops the plan at an untried pair (break for continue)
+from collections import Counter, defaultdict
+
+
+def planning_learner(env, policy, episodes, gamma, plan, q0=0.0):
+    Q = np.full((env.observation_space.n, env.action_space.n), q0)
+    tries, paid, went = Counter(), Counter(), defaultdict(Counter)
+    for _ in range(episodes):
+        s, done = env.reset()[0], False
+        while not done:
+            a = policy(s, Q[s])
+            n, r, term, trunc, _ = env.step(a)
+            tries[s, a] += 1
+            paid[s, a] += r
+            if not term:
+                went[s, a][n] += 1
+            for x, u in plan(s, a):
+                if tries[x, u] == 0:
+                    break
+                Q[x, u] = (paid[x, u] + gamma * sum(k * Q[y].max() for y, k in went[x, u].items())) / tries[x, u]
+            s, done = n, term or trunc
+    return Q
+
+
+# %% wrong posterior_mean: adds the prior once to the denominator
+def posterior_mean(counts, prior):
+    return (counts + prior) / (counts.sum(axis=2)[:, :, None] + prior)
+
+
+# %% wrong sample_transitions: draws from the normalised mean, losing the confidence
+def sample_transitions(counts, prior, rng):
+    return np.array([[rng.dirichlet(row) for row in block] for block in posterior_mean(counts, prior)])
+
+
+# %% wrong posterior_policy: plans in the posterior mean instead of a draw
+def posterior_policy(counts, R, gamma, prior, rng):
+    return np.argmax(value_iteration(posterior_mean(counts, prior), R, gamma), axis=1)

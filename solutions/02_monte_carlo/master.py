@@ -207,6 +207,7 @@ np.testing.assert_allclose(estimates["Every-visit"].mean(axis=0)[[0, -1]], [5.5,
 # none. They are estimated in just the same way, with the pair $(s_t, a_t)$ in place of the state.
 #
 # **Task.** As `mc_prediction`, but return `Q[S, A]`, starting from `q0`. Counts and first visits now belong to pairs.
+# Here and in `mc_control`, you may again go through an episode in either direction.
 
 
 # %% points=10

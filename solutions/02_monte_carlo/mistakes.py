@@ -514,3 +514,10 @@ mistake(
     edits={"policy(s, table[s])": "table[s].argmax()"},
     hint="You take the greedy action yourself, so the agent never explores. Every action comes from `policy`.",
 )
+mistake(
+    PAIRS,
+    "state and action tested apart",
+    costs="first_visits",
+    edits={"visits.index(entry) == t": "not (entry[0] in states[:t] and entry[1] in actions[:t])"},
+    hint="You look for the state and the action in the past separately. It is a revisit only if they came together.",
+)

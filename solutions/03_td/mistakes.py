@@ -621,3 +621,10 @@ mistake(
     edits={".argmax(": ".clip(0).argmax("},
     hint="Where every value is negative you return action 0, as a search does that starts with 0 as its best so far.",
 )
+mistake(
+    "td0",
+    "bitwise not",
+    costs="update",
+    edits={"0.0 if terminated else V[s2]": "V[s2] * (-1 - terminated)"},
+    hint="You mask with ~terminated. On a Python bool, ~ gives -1 or -2: use `not terminated`.",
+)

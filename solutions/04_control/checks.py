@@ -175,9 +175,18 @@ also_right(
 )
 
 
-@check("double_q_learning")
+def doubled(answer):
+    env, tables = random_mdp(answer.rng(), 3, ending=0.3, limit=3), answer.rng().normal(size=(2, 5, 3))
+    return replay(answer, env, updates="table", episodes=50, gamma=0.8, alpha=0.3, tables=tables)
+
+
+@check("double_q_learning", weight=2)
 def two_tables(answer):
     """Learning with two tables"""
-    env, tables = random_mdp(answer.rng(), 3, ending=0.3, limit=3), answer.rng().normal(size=(2, 5, 3))
-    run = replay(answer, env, updates="table", episodes=50, gamma=0.8, alpha=0.3, tables=tables)
-    yield from (run.values, run.policy, run.loop)
+    yield doubled(answer).values
+
+
+@check("double_q_learning")
+def double_loop(answer):
+    """Running the episodes as the policy says"""
+    yield from (doubled(answer).policy, doubled(answer).loop)

@@ -330,8 +330,8 @@ print("expected_sarsa passes its self-check.")
 # $$Q_i(s, a) \leftarrow Q_i(s, a) + \alpha\,\big(r + \gamma\, Q_j(s', \arg\max_{a'} Q_i(s', a')) - Q_i(s, a)\big).$$
 #
 # **Task.** Write it under the rules of Q-learning, starting from a copy of the two `tables`, which hold no ties. They
-# take turns: table 0 is updated at the first step, table 1 at the second, and so on across episodes. The policy is
-# shown the mean of the two tables, after the last step's update, and that mean is what you return.
+# take turns: table 0 is updated at the first step, table 1 at the second, and so on across episodes. Ask for each
+# action *after* the update before it, and show the policy the mean of the two tables. Return that mean too.
 
 
 # %% points=8

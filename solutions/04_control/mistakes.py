@@ -743,3 +743,52 @@ mistake(
     edits={"Q[1 - i, s2,": "Q[i, s2,"},
     hint="The table that picks the best action also values it, as in Q-learning. Take the value from the other table.",
 )
+mistake(
+    "double_q_learning",
+    "turns restart each episode",
+    costs="two_tables",
+    edits={"done = False": "done, i = False, 0"},
+    hint="Table 0 goes first in every episode. The turns run on across episodes.",
+)
+mistake(
+    "double_q_learning",
+    "tables never take turns",
+    costs="two_tables",
+    edits={"s2, 1 - i,": "s2, i,"},
+    hint="You always update table 0. The tables take turns.",
+)
+mistake(
+    "double_q_learning",
+    "max of the other table",
+    costs="two_tables",
+    edits={"Q[i, s2].argmax()": "Q[1 - i, s2].argmax()"},
+    hint="The other table both picks and values the action. The table being updated picks it.",
+)
+mistake(
+    "double_q_learning",
+    "bootstraps past a terminal state",
+    costs="two_tables",
+    edits={"0.0 if terminated else ": ""},
+    hint="You bootstrap from the terminal state. Nothing follows a terminated step.",
+)
+mistake(
+    "double_q_learning",
+    "time limit treated as terminal",
+    costs="two_tables",
+    edits={"0.0 if terminated": "0.0 if truncated or terminated"},
+    hint="You treat a time limit as terminal. A truncated step bootstraps as usual.",
+)
+mistake(
+    "double_q_learning",
+    "policy sees the sum",
+    costs="double_loop",
+    edits={"Q[:, s].mean(": "Q[:, s].sum("},
+    hint="You show the policy the sum of the two tables. It should see their mean.",
+)
+mistake(
+    LEARNERS,
+    "bitwise not",
+    costs="update",
+    edits={"gamma * future": "gamma * -(2 * q0 if terminated else future)"},
+    hint="You mask with ~terminated. On a Python bool, ~ gives -1 or -2: use `not terminated`.",
+)

@@ -649,3 +649,17 @@ mistake(
     hint="""Your belief is too close to uniform, as it is when the prior is added twice. sample_transitions adds it
     already.""",
 )
+mistake(
+    "back_up",
+    "max of the expectation",
+    costs="one_backup",
+    edits={"P[s, a] @ Q.max(axis=1)": "(P[s, a] @ Q).max()"},
+    hint="You take the max after averaging over the next states. The agent sees s' before it acts: max first.",
+)
+mistake(
+    "value_iteration",
+    "absolute value of the max",
+    costs="costs",
+    edits={"np.abs(new - Q).max()": "abs((new - Q).max())"},
+    hint="You take the max of the changes and then its size, which misses values that fall. Take the sizes first.",
+)
