@@ -128,8 +128,11 @@ def _lesson(parsed: Master) -> list[Cell]:
 
 def _exercises(parsed: Master) -> dict[str, Exercise]:
     namespace: dict[str, Any] = {"__name__": "master"}
+    # Matplotlib takes longer to import than all the rest of a start, and usually only the experiments use it.
+    unused = "" if any("plt." in cell.source for cell in _lesson(parsed)) else "import matplotlib.pyplot as plt"
     for cell in _lesson(parsed):
-        exec(compile("\n" * (cell.line - 1) + cell.source, parsed.path, "exec"), namespace)
+        source = "\n".join("" if line == unused else line for line in cell.source.split("\n"))
+        exec(compile("\n" * (cell.line - 1) + source, parsed.path, "exec"), namespace)
     sources = {cell.line - 1: cell.source for cell in _lesson(parsed)}
     exercises = {}
     for task in parsed.tasks:
