@@ -113,7 +113,7 @@ def _given(path: Path, out: Path) -> tuple[str, list[File]]:
     path = Path(os.path.abspath(path))
     top = File((_clean(path.name),), path)
     if path.is_dir():
-        found, owner = list(_walk(path, (), out)), path.name
+        found, owner = list(_walk(path, out)), path.name
     elif _is_zip(top):
         found, owner = _unzipped(File((), path)), path.stem
         if found and not found[0].parts:
@@ -126,8 +126,8 @@ def _given(path: Path, out: Path) -> tuple[str, list[File]]:
     return _clean(owner), [inner for file in found for inner in (_unzipped(file) if _is_zip(file) else [file])]
 
 
-def _walk(top: Path, start: tuple[str, ...], out: Path) -> Iterator[File]:
-    waiting = [(top, start)]
+def _walk(top: Path, out: Path) -> Iterator[File]:
+    waiting: list[tuple[Path, tuple[str, ...]]] = [(top, ())]
     while waiting:
         folder, parts = waiting.pop()
         try:
