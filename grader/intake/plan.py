@@ -24,6 +24,11 @@ class Parsed:
     supplied: bool
 
     @property
+    def from_the_lesson(self) -> bool:
+        """Supplied in one of the notebook's own cells, as opposed to the prelude."""
+        return self.supplied and self.source.cell > 0
+
+    @property
     def only_defines(self) -> bool:
         return isinstance(self.node, ast.ClassDef) or is_inert(self.node)
 
@@ -52,7 +57,7 @@ class Planner:
         for writers in self.writers.values():
             # The supplied experiments must not take over a name that the student has used.
             if not all(statements[number].supplied for number in writers):
-                writers[:] = [n for n in writers if not (statements[n].supplied and statements[n].source.cell)]
+                writers[:] = [n for n in writers if not statements[n].from_the_lesson]
 
     def program(self, exercise: str, as_written: bool = False) -> Program:
         """`as_written` keeps each helper and constant as it stood when the answer was defined."""

@@ -50,8 +50,7 @@ def read(data: bytes, outline: Outline) -> Reading:
     programs = {name: planner.program(name) for name in outline.exercises}
     as_written = {name: planner.program(name, as_written=True) for name in outline.exercises}
     needed = {number for program in programs.values() for number in program.statements}
-    theirs = [number for number, statement in enumerate(parsed) if not (statement.supplied and statement.source.cell)]
-    theirs = theirs[:MAX_OWN]
+    theirs = [number for number, statement in enumerate(parsed) if not statement.from_the_lesson][:MAX_OWN]
     titles = (line for cell in cells if cell.kind != "code" for line in cell.source[:200].split("\n") if line)
     return Reading(
         title=next(titles, "").strip("# "),

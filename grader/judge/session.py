@@ -42,6 +42,9 @@ class Session:
         def wrong() -> list[str]:
             return [name for name in exercises if name not in results or results[name].status != "passed"]
 
+        def worth_retrying() -> list[str]:
+            return [name for name in wrong() if name in results and name in programs]
+
         def retry(name: str, program: Program, borrowed: list[str], note: str) -> bool:
             failed = dict(self.failed)
             again = self.grade_one(exercises[name], program, borrowed)
@@ -51,14 +54,14 @@ class Session:
             results[name], programs[name] = replace(again, message=f"{again.message}\n\n{note}"), program
             return True
 
-        for name in [name for name in wrong() if name in results and name in programs]:
+        for name in worth_retrying():
             if name in self.reading.as_written:
                 retry(name, self.reading.as_written[name], [], AS_WRITTEN)
             # Some set-up, such as making a folder, leaves no trace in the names that the answer reads.
             whole = replace(programs[name], statements=sorted({*programs[name].statements, *self.reading.own}))
             if crashes.RAISED in results[name].message and whole != programs[name] and retry(name, whole, [], WHOLE):
                 self.skipped = ""
-        for name in [name for name in wrong() if name in results and name in programs]:
+        for name in worth_retrying():
             if helpers := [
                 h for h in wrong() if exercises[h].lent and self._needs(name, h) and not self._needs(h, name)
             ]:

@@ -21,7 +21,7 @@ TOLERANCE = 1e-4
 
 
 def differs(theirs: Any, ours: Any, tolerance: float = TOLERANCE) -> Any:
-    """As np.isclose with equal_nan has it, in a third of the time."""
+    """Where the two are not close. Equal infinities are close, and so are two nans."""
     theirs, ours = np.asarray(theirs, dtype=float), np.asarray(ours, dtype=float)
     with np.errstate(all="ignore"):
         close = abs(theirs - ours) < tolerance * (1 + abs(ours))
