@@ -21,17 +21,26 @@ class CheckResult(Struct, frozen=True):
     passed: bool
 
 
+class Figure(Struct, frozen=True):
+    """A picture that the grader made."""
+
+    caption: str
+    media_type: str
+    data: bytes
+
+
 class ExerciseResult(Struct, frozen=True):
     name: str
     status: ExerciseStatus
     message: str
-    score: int | None  # None while it waits for a marker
+    score: int | None  # None while it waits for a marker or, if nothing is `written`, for a GPU
     max_score: int
     checks: tuple[CheckResult, ...] = ()
     mistakes: tuple[str, ...] = ()
     code: tuple[Excerpt, ...] = ()
     written: str = ""
     attention: str = ""  # why staff may want to look at it
+    figures: tuple[Figure, ...] = ()
 
 
 class Result(Struct, frozen=True):

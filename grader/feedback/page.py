@@ -1,6 +1,7 @@
 """A student's feedback page: one HTML file, with no scripts and nothing to fetch."""
 
 import re
+from base64 import b64encode
 from functools import cache, lru_cache
 
 from jinja2 import Environment, PackageLoader, StrictUndefined, Template
@@ -27,7 +28,7 @@ def _template() -> Template:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters.update(code=_code, words=_words)
+    environment.filters.update(code=_code, words=_words, base64=lambda data: b64encode(data).decode())
     return environment.get_template("page.html")
 
 

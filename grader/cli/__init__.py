@@ -1,0 +1,29 @@
+"""The `rlgrade` command. Each subcommand imports what it needs, so that --help stays quick."""
+
+import os
+import sys
+
+import typer
+
+from grader.cli import authoring, grading, marking, platforms, students
+from grader.errors import UserError
+
+app = typer.Typer(
+    help="Grades a reinforcement-learning course of notebooks.",
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+for commands in (grading, marking, students, platforms, authoring):
+    app.add_typer(commands.app)
+
+
+def main() -> None:
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # the cores go to notebooks
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    try:
+        app()
+    except (UserError, OSError) as error:
+        print(f"rlgrade: {error}", file=sys.stderr)
+        sys.exit(2)

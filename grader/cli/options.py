@@ -1,0 +1,28 @@
+"""The arguments that several commands take."""
+
+import os
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+if TYPE_CHECKING:
+    from grader.course.assignment import Assignment
+
+Name = Annotated[str, typer.Argument(metavar="ASSIGNMENT", help="A name, with or without its number.")]
+Course = Annotated[
+    Path | None,
+    typer.Option(envvar="RLGRADE_COURSE", help="The folder of your own course.  [default: the built-in one]"),
+]
+Jobs = Annotated[int | None, typer.Option("--jobs", "-j", min=1, help="Notebooks at a time.  [default: all cores]")]
+
+
+def load(name: str, course: Path | None) -> "Assignment":
+    from grader.course import assignment
+
+    return assignment.load(assignment.find(name, assignment.solutions(course)))
+
+
+def cores() -> int:
+    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
