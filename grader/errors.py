@@ -7,3 +7,7 @@ class UserError(Exception):
 
 class CourseError(UserError):
     """A fault in a master, a check or a known mistake. The text starts with its file and line."""
+
+
+class NotInstalled(UserError):
+    """A library of one of rlgrade's extras is missing. The text says what to install."""

@@ -1,3 +1,4 @@
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -12,6 +13,7 @@ from grader.judge import submission
 from grader.sandbox.host import Sandbox
 from grader.sandbox.limits import Limits
 
+os.environ["OMP_NUM_THREADS"] = "1"  # as the command sets it, before torch is imported
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
 

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from grader.cli.options import Course, Jobs, cores
-from grader.errors import UserError
+from grader.errors import NotInstalled, UserError
 
 app = typer.Typer()
 
@@ -28,7 +28,15 @@ def verify(
     folders = [assignment.find(name, root)] if name else assignment.folders(root)
     if not folders:
         raise UserError(f"There are no assignments in {root}. Start one with `rlgrade new`.")
-    if not all([report.verify(folder, seeds, refresh, jobs or cores()) for folder in folders]):  # noqa: C419
+    sound = True
+    for folder in folders:
+        try:
+            sound &= report.verify(folder, seeds, refresh, jobs or cores())
+        except NotInstalled as error:
+            if name:
+                raise
+            print(f"Not verified: {error}")
+    if not sound:
         raise typer.Exit(1)
 
 

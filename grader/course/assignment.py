@@ -2,8 +2,10 @@
 
 import ast
 import hashlib
+import re
 import tomllib
 from dataclasses import dataclass, replace
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -12,12 +14,14 @@ from grader.course import declare
 from grader.course.blame import blaming
 from grader.course.exercise import Exercise
 from grader.course.master import PLACEHOLDER, Cell, Master, Task, parse
-from grader.errors import CourseError, UserError
+from grader.errors import CourseError, NotInstalled, UserError
 from grader.intake import syntax
 from grader.intake.records import Outline
 from grader.sandbox.visible import INSTALLED_SOLUTIONS
 
 PACKAGE = Path(grader.__path__[0])
+FILES = ("master.py", "drivers.py", *declare.FILES)  # those that a mark depends on
+DEEP = ("torch", "ale_py")
 
 
 @dataclass(frozen=True)
@@ -43,10 +47,14 @@ class Assignment:
     def max_score(self) -> int:
         return sum(task.points for task in self.tasks)
 
+    @property
+    def libraries(self) -> tuple[str, ...]:
+        return _libraries(self.master)
+
     def fingerprint(self) -> str:
         """Changes with anything that can change a mark: the assignment, the seed or the grader."""
         digest = hashlib.sha256(repr((self.seed, self.others)).encode())
-        own = [path for folder in self.sources for name in ("master.py", *declare.FILES) for path in folder.glob(name)]
+        own = [path for folder in self.sources for name in FILES for path in folder.glob(name)]
         for path in own + sorted(PACKAGE.rglob("*.py")):
             digest.update(path.read_bytes())
         return digest.hexdigest()
@@ -84,6 +92,11 @@ def find(name: str, course: Path) -> Path:
 
 def load(folder: Path) -> Assignment:
     parsed = parse(folder / "master.py")
+    if absent := [name for name in _libraries(parsed) if not find_spec(name)]:
+        raise NotInstalled(
+            f"{folder.name} needs {' and '.join(absent).replace('_', '-')}. Install rlgrade's extra `deep`, "
+            "as in: pip install '.[deep]'"
+        )
     with blaming(folder):
         exercises = _exercises(parsed)
         sources = {folder: set(exercises)}
@@ -124,6 +137,12 @@ def _seed(course: Path) -> int:
 def _lesson(parsed: Master) -> list[Cell]:
     """The code that answers may rely on: every cell that has no tag."""
     return [cell for cell in parsed.cells if cell.kind == "code" and not cell.tags]
+
+
+def _libraries(parsed: Master) -> tuple[str, ...]:
+    """Those of the extra `deep` that the lesson imports."""
+    code = "\n".join(cell.source for cell in _lesson(parsed))
+    return tuple(name for name in DEEP if re.search(rf"(?m)^(import|from) {name}\b", code))
 
 
 def _exercises(parsed: Master) -> dict[str, Exercise]:

@@ -100,6 +100,8 @@ def _is_stub(statement: Parsed, outline: Outline) -> bool:
         case ast.FunctionDef(name, body=[*before, ast.Raise(ast.expr() as error)]) if name in outline.exercises:
             unfinished = "NotImplementedError" in names_of(error).reads
             return unfinished and (statement.supplied or not any(map(_is_code, before)))
+        case ast.ClassDef(name) if name in outline.exercises:
+            return statement.supplied
     return False
 
 

@@ -10,6 +10,7 @@ import numpy as np
 
 from grader.course.declare import Function
 from grader.envs import TabularEnv
+from grader.judge.drivers import Driver
 from grader.sandbox import wire
 from grader.sandbox.props import Data, Env, Prop, Rng
 from grader.sandbox.protocol import THEN, Call, Outcome, Raised, Returned
@@ -30,9 +31,13 @@ class Answer:
         """A new generator for making cases. It depends only on the course's seed, the exercise and `label`."""
         return np.random.default_rng(self._seed(label.encode()))
 
-    def call(self, args: Mapping[str, Any], **options: Any) -> Call:
+    def call(self, args: Mapping[str, Any], via: Driver | None = None, **options: Any) -> Call:
         """A request with the arguments in the reference's order. A parameter named `rng` is filled in."""
         seed = self._seed(wire.encode([(name, _summary(value)) for name, value in args.items()]))
+        if via:
+            given = {**args, "rng": Rng(seed)} if "rng" in via.parameters else args
+            props = {name: prop(value, seed) for name, value in given.items()}
+            return Call(self.name, props, seed, driver=(via.source, via.name))
         signature = inspect.signature(self.reference)
         filled = {**args, "rng": Rng(seed)} if "rng" in signature.parameters else args
         bound = signature.bind(**filled).arguments

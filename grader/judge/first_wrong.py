@@ -14,10 +14,13 @@ if TYPE_CHECKING:
     from grader.judge.replay import Replay
 
 Sighting = tuple[int, tuple[int, ...], float, float]  # after how many steps, the entry, theirs, ours
+UNSEEN = "the values given to the policy are not those that its steps lead to."
 
 
 def first_wrong_update(run: "Replay", version: Function, played: Playback) -> str:
     steps = run.experience.steps
+    if run.updates == "weights":
+        return _weights(run, played)
     visits = [(step.state, step.action)[: len(run.shape)] for step in steps]
 
     def last_update(sighting: Sighting) -> int | None:
@@ -30,7 +33,7 @@ def first_wrong_update(run: "Replay", version: Function, played: Playback) -> st
     for sighting in _sightings(run, played):
         firsts.setdefault(sighting[1], sighting)
     if not firsts:
-        return "the values given to the policy are not those that its steps lead to."
+        return UNSEEN
     _, entry, theirs, ours = sighting = min(firsts.values(), key=when)
     letter = "Q" if len(run.shape) > 1 else "V"
     name = f"{letter}{list(entry)}"
@@ -62,6 +65,16 @@ def first_wrong_update(run: "Replay", version: Function, played: Playback) -> st
     )
 
 
+def _weights(run: "Replay", played: Playback) -> str:
+    """One update moves the values of many states, so the first value that was wrong is all that can be shown."""
+    for t, (state, action), theirs, ours in _shown(run, played):
+        when = f"after {run.experience.describe(t - 1)}" if t else "at the start"
+        return f"{when}, Q({state}, {action}) should be {show(ours)}; you gave the policy {show(theirs)}."
+    for _, entry, theirs, ours in _sightings(run, played):
+        return f"at the end, the weight at {list(entry)} should be {show(ours)}; yours is {show(theirs)}."
+    return UNSEEN
+
+
 def _episode(run: "Replay", version: Function, entry: tuple[int, ...], values: str) -> str:
     """The run has been cut short, so that its last episode is the one that went wrong."""
     steps = run.experience.steps
@@ -78,6 +91,15 @@ def _episode(run: "Replay", version: Function, entry: tuple[int, ...], values: s
 
 def _sightings(run: "Replay", played: Playback) -> Iterator[Sighting]:
     """Each wrong value that the learner let us see, in time order: to the policy, and in its result."""
+    yield from _shown(run, played)
+    if run.table is not None:
+        ours = np.asarray(played.table)
+        for entry in map(tuple, np.argwhere(differs(run.table, ours)).tolist()):
+            if entry[0] in run.rows:
+                yield len(run.experience.steps), entry, run.table[entry], ours[entry]
+
+
+def _shown(run: "Replay", played: Playback) -> Iterator[Sighting]:
     for question in played.questions:
         # After a step from a state to itself, the learner may ask before its update or after.
         looped = question.t and run.experience.steps[question.t - 1].state == question.state
@@ -86,8 +108,3 @@ def _sightings(run: "Replay", played: Playback) -> Iterator[Sighting]:
         if question.choice.q and question.q and question.state in run.graded:
             for action in np.flatnonzero(differs(question.choice.q, question.q)).tolist():
                 yield question.t, (question.state, action), question.choice.q[action], question.q[action]
-    if run.table is not None:
-        ours = np.asarray(played.table)
-        for entry in map(tuple, np.argwhere(differs(run.table, ours)).tolist()):
-            if entry[0] in run.graded:
-                yield len(run.experience.steps), entry, run.table[entry], ours[entry]

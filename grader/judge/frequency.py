@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from grader.course.declare import Finding
 from grader.judge.answer import Answer
+from grader.judge.drivers import Driver
 from grader.judge.values import against
 from grader.judge.words import kind_of, settings, show
 from grader.sandbox.protocol import Returned
@@ -28,6 +29,7 @@ def frequencies(
     then: Sequence[Sequence[Any]] = (),
     classify: Callable[[Any], int | str] | None = None,
     labels: Sequence[str] = (),
+    via: Driver | None = None,
     **args: Any,
 ) -> Finding:
     """The answer must return action a with probability chances[a], independently at each of `draws` calls.
@@ -40,13 +42,16 @@ def frequencies(
 
     With `classify`, the result is something other than an action. That function gives the number of
     its outcome, for which `labels` has words, or else text that completes "should ...".
+
+    With `via`, that driver gets the answer, `draws` and the arguments, and returns the list of results.
     """
     table = np.atleast_2d(np.asarray(chances, dtype=float))
     tied = [int(action) for action in tied]
-    call = answer.call(args, repeat=2 if then else draws, then=[list(more) for more in then])
+    args = {**args, "draws": draws} if via else args
+    call = answer.call(args, via, repeat=2 if then else draws, then=[list(more) for more in then])
     rows = np.arange(2 * len(then) or draws) // (2 if then else 1) % len(table)
     test = _Test(table, rows, list(tied), floor, call.then, classify, labels)
-    return against(answer, call, f"{answer.name}({settings(args)})", test.difference, EXACT)
+    return against(answer, call, via.title(args) if via else f"{answer.name}({settings(args)})", test.difference, EXACT)
 
 
 class _Test:

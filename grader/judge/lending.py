@@ -5,17 +5,19 @@ The reference runs here in the judge. The guest gets its results, and never its 
 
 import time
 from collections.abc import Mapping
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from grader.course.exercise import Exercise
-from grader.sandbox import wire
+from grader.sandbox import tensors, wire
 from grader.sandbox.host import Guest, Stopped
 from grader.sandbox.props import Data, Log, Rng
 from grader.sandbox.protocol import Borrow, Handle, Outcome, Raised, Returned, Use
 
 MAX_BYTES = 1 << 20
+MAX_USED = 1 << 14  # bytes from one call of an environment, a function or a network
 MAX_USES = 100_000
 
 
@@ -29,11 +31,14 @@ class Lender:
         self._check_budget()
         try:
             exercise = self.exercises[request.name]
-            args = [self._built(arg) for arg in request.args]
-            kwargs = {key: self._built(arg) for key, arg in request.kwargs.items()}
+            args = [self._built(arg, request.tensors) for arg in request.args]
+            kwargs = {key: self._built(arg, request.tensors) for key, arg in request.kwargs.items()}
             with np.errstate(all="ignore"):
                 if len(wire.encode(request)) <= MAX_BYTES and exercise.lent and exercise.lent(*args, **kwargs):
-                    return Returned(wire.plain(exercise.reference(*args, **kwargs)))
+                    result = exercise.reference(*args, **kwargs)
+                    if request.tensors:
+                        result = result, tensors.gradients(result, [*args, *kwargs.values()])
+                    return Returned(wire.plain(result))
         except Stopped:
             raise
         except Exception:  # its text could quote the reference
@@ -43,13 +48,15 @@ class Lender:
     def use(self, handle: int, method: str, args: tuple[Any, ...]) -> Any:
         self.uses += 1
         self._check_budget()
-        outcome = self.guest.ask(Use(handle, method, wire.plain(list(args))), lend=self.lend, limit=1024)
+        outcome = self.guest.ask(Use(handle, method, wire.plain(list(args))), lend=self.lend, limit=MAX_USED)
         if isinstance(outcome, Raised):
             raise ValueError
         return outcome.value
 
-    def _built(self, arg: Data | Rng | Handle) -> Any:
-        return _Remote(self, arg.number) if isinstance(arg, Handle) else arg.build(Log())
+    def _built(self, arg: Data | Rng | tensors.Tensor | Handle, in_torch: bool) -> Any:
+        if isinstance(arg, tensors.Tensor):
+            return tensors.as_tensors(np.asarray(arg.array)).requires_grad_(arg.gradient)
+        return _Remote(self, arg.number, in_torch) if isinstance(arg, Handle) else arg.build(Log())
 
     def _check_budget(self) -> None:
         if time.process_time() > self.deadline or self.uses > MAX_USES:
@@ -57,16 +64,19 @@ class Lender:
 
 
 class _Remote:
-    """An environment or a function that lives in the guest."""
+    """An environment, a function or a network that lives in the guest."""
 
-    def __init__(self, lender: Lender, handle: int) -> None:
-        self.lender, self.handle = lender, handle
+    def __init__(self, lender: Lender, handle: int, in_torch: bool) -> None:
+        self.lender, self.handle, self.in_torch = lender, handle, in_torch
 
     def __call__(self, *args: Any) -> Any:
-        return self.lender.use(self.handle, "__call__", args)
+        return self._use("__call__", *args)
 
-    def reset(self) -> Any:
-        return self.lender.use(self.handle, "reset", ())
+    def __getattr__(self, method: str) -> Any:
+        if method not in ("reset", "step", "state_dict", "load_state_dict"):
+            raise AttributeError(method)
+        return partial(self._use, method)
 
-    def step(self, action: Any) -> Any:
-        return self.lender.use(self.handle, "step", (action,))
+    def _use(self, method: str, *args: Any) -> Any:
+        result = self.lender.use(self.handle, method, args)
+        return tensors.as_tensors(result) if self.in_torch else result

@@ -20,7 +20,7 @@ from grader.sandbox.host import Stopped
 from grader.sandbox.props import Env, Log, Policy
 from grader.sandbox.protocol import Raised, Returned
 
-Updates = Literal["step", "episode", "table"]
+Updates = Literal["step", "episode", "table", "weights"]
 
 
 def replay(
@@ -29,7 +29,8 @@ def replay(
     """Runs `answer(env, policy, episodes, ...)` with a random policy. Checks that ask alike share one run.
 
     A `control` learner calls policy(state, q), and any other policy(state). `updates` picks the words
-    for a wrong value: the learner updates one entry each step, some each episode, or any at any step.
+    for a wrong value: the learner updates one entry each step, some each episode, or any at any step;
+    or it returns weights, which have no row for each state, in place of a table.
     """
     key = wire.encode((Env.of(env, 0), args))
     if key not in answer.memo:
@@ -51,6 +52,7 @@ class Replay:
         self.experience = relive(outcome.log, spec, policy)
         self.shape = np.shape(self.play(answer.reference, False, 0).table)
         self.graded = [state for state in range(states) if state not in env.terminal]
+        self.rows = list(range(self.shape[0])) if updates == "weights" else self.graded  # of what it returns
         self._played: dict[tuple[Function, bool], tuple[str | None, Playback]] = {}
         self._asks_twice = any(len({c.state for c in gap}) < len(gap) for gap in self.experience.choices)
 
@@ -152,7 +154,7 @@ class Replay:
         if ours is None:
             return played.fault or "The table has another shape."
         if self.table is not None:
-            wrong = differs(self.table[self.graded], ours[self.graded]).any()
+            wrong = differs(self.table[self.rows], ours[self.rows]).any()
         elif self.control and all(question.choice for question in played.questions):
             # With no table to look at, the values that were shown to the policy still tell.
             wrong = bool(self._stale(played))

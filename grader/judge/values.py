@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from grader.course.declare import Finding, Function
 from grader.judge.answer import Answer
+from grader.judge.drivers import Driver
 from grader.judge.words import as_array, kind_of, settings, show
 from grader.sandbox import wire
 from grader.sandbox.calls import perform
@@ -29,15 +30,25 @@ def differs(theirs: Any, ours: Any, tolerance: float = TOLERANCE) -> Any:
 
 
 def compare(
-    answer: Answer, *, ties: Any = None, tolerance: float = TOLERANCE, in_place: bool = False, **args: Any
+    answer: Answer,
+    *,
+    via: Driver | None = None,
+    ties: Any = None,
+    tolerance: float = TOLERANCE,
+    in_place: bool = False,
+    **args: Any,
 ) -> Finding:
     """The answer must return what the reference does, and leave its arguments alone unless `in_place`.
 
     With `ties`, the ints in the result are actions: ties[..., a] is the value of action a, and any
     action of the same value as the reference's will do.
+
+    With `via`, that driver gets the answer and the arguments, and returns a dict of observations.
     """
 
     def difference(theirs: Returned, ours: Returned) -> str | None:
+        if via:
+            return _observations(theirs.value, ours.value, tolerance)
         if fault := _results(theirs.value, ours.value, ties, tolerance) or _views(theirs, ours):
             return fault
         parts = zip(theirs.value, ours.value) if isinstance(ours.value, tuple) else [(theirs.value, ours.value)]
@@ -45,7 +56,8 @@ def compare(
             answer.slips["Actions as ints"] = "Your actions are floats, which cannot index a table. Return ints."
         return None
 
-    return against(answer, answer.call(args), f"{answer.name}({settings(args)})", difference, in_place=in_place)
+    title = via.title(args) if via else f"{answer.name}({settings(args)})"
+    return against(answer, answer.call(args, via), title, difference, in_place=in_place)
 
 
 def against(
@@ -69,7 +81,8 @@ def against(
         ours = expected if expected and version is answer.reference else _performed(version, request)
         if isinstance(ours, Raised) and version is answer.reference:
             # Again, so that the traceback shows the master's line.
-            version(*(arg.build(Log()) for arg in call.args.values()))
+            if not call.driver:
+                version(*(arg.build(Log()) for arg in call.args.values()))
             raise ValueError(f"the reference fails on {title}: {ours.kind}: {ours.text}")
         if isinstance(theirs, Raised):
             if theirs.kind == "Overrun":
@@ -86,6 +99,23 @@ def _performed(version: Function, call: bytes) -> Outcome:
     """Every student gets the same calls, so each version makes them once for the class."""
     with np.errstate(all="ignore"):
         return perform(version, wire.decode(call, Call))
+
+
+def _observations(seen: Any, expected: dict[str, Any], tolerance: float) -> str | None:
+    for label, our_value in expected.items():
+        their_value = seen.get(label) if isinstance(seen, dict) else None
+        theirs, ours = as_array(their_value), as_array(our_value)
+        if theirs is None or ours is None:
+            if show(their_value) != show(our_value):
+                return f"{label} should be {show(our_value)}; yours is {kind_of(their_value)}."
+        elif theirs.shape != ours.shape and max(theirs.ndim, ours.ndim) > 1:
+            return f"{label} should have the shape {ours.shape}; yours has {theirs.shape}."
+        elif theirs.shape != ours.shape or (wrong := differs(theirs, ours, tolerance)).any():
+            if theirs.shape != ours.shape or ours.size <= 12:
+                return f"{label} should be {show(our_value)}; yours is {show(their_value)}."
+            at = tuple(np.argwhere(wrong)[0].tolist())
+            return f"{label} should have {show(ours[at])} at {list(at)}; yours has {show(theirs[at])}."
+    return None
 
 
 def _results(theirs: Any, ours: Any, ties: Any, tolerance: float) -> str | None:

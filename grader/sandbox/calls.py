@@ -4,6 +4,7 @@ import inspect
 import re
 import traceback
 from collections.abc import Callable
+from functools import lru_cache, partial
 from typing import Any
 
 import numpy as np
@@ -22,7 +23,9 @@ def perform(function: Callable[..., Any], call: Call) -> Outcome:
             for name, prop in call.args.items()
             if isinstance(prop, Data) and isinstance(prop.value, np.ndarray | list)
         }
-        by_name = _takes_names(function, args)
+        if call.driver:
+            function = partial(_drivers(call.driver[0])[call.driver[1]], function)
+        by_name = bool(call.driver) or _takes_names(function, args)
         results = []
         for _ in range(call.repeat or 1):
             for name, prop in containers.items():
@@ -51,6 +54,13 @@ def raised(error: BaseException, log: Log | None = None) -> Raised:
     text = str(error)[:500].encode(errors="replace").decode()
     errno = error.errno if isinstance(error, OSError) and isinstance(error.errno, int) else None
     return Raised(kind, text, errno, frames[-4:], list(log or ()))
+
+
+@lru_cache
+def _drivers(source: str) -> dict[str, Any]:
+    names: dict[str, Any] = {"__name__": "drivers"}
+    exec(compile(source, "<drivers>", "exec"), names)
+    return names
 
 
 def _differs(after: Any, before: Any) -> bool:

@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from grader.intake.reader import read
-from grader.sandbox import kernel, wire
+from grader.sandbox import kernel, tensors, wire
 from grader.sandbox.calls import perform, raised
 from grader.sandbox.props import Data, Rng
 from grader.sandbox.protocol import (
@@ -87,8 +87,12 @@ class Guest:
     def borrow(self, name: str, /, *args: Any, **kwargs: Any) -> Any:
         """Has the judge make the call."""
         held: list[Any] = []
+        given, torch = [*args, *kwargs.values()], sys.modules.get("torch")
+        in_torch = bool(torch and any(isinstance(arg, torch.Tensor | torch.nn.Module) for arg in given))
 
-        def sendable(value: Any) -> Data | Rng | Handle:
+        def sendable(value: Any) -> Data | Rng | tensors.Tensor | Handle:
+            if torch and isinstance(value, torch.Tensor):
+                return tensors.Tensor(wire.plain(value), value.requires_grad)
             if isinstance(value, np.random.Generator):
                 return Rng(int(value.integers(1 << 62)))
             if callable(value) or hasattr(value, "step"):
@@ -96,17 +100,20 @@ class Guest:
                 return Handle(len(held) - 1)
             return Data(wire.plain(value))
 
-        message: object = Borrow(name, [*map(sendable, args)], {key: sendable(arg) for key, arg in kwargs.items()})
+        message: object = Borrow(name, [*map(sendable, args)], {k: sendable(v) for k, v in kwargs.items()}, in_torch)
         failure: BaseException = ValueError(f"{name} cannot take these arguments")
         while True:
             wire.send(self.replies, wire.encode(message))
             match wire.decode(wire.receive(self.requests), Outcome | Use):
+                case Returned([value, slopes]) if in_torch:
+                    return tensors.connected(tensors.as_tensors(value), tensors.as_tensors(slopes), given)
                 case Returned(value):
                     return value
                 case Raised():
                     raise failure
                 case Use(handle, method, arguments):
                     try:
+                        arguments = tensors.as_tensors(arguments) if in_torch else arguments
                         message = Returned(wire.plain(getattr(held[handle], method)(*arguments)))
                     except BaseException as error:
                         failure, message = error, Raised("", "")

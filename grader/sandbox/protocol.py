@@ -17,6 +17,7 @@ from msgspec import Struct
 
 from grader.intake.records import Outline
 from grader.sandbox.props import Data, Event, Prop, Rng
+from grader.sandbox.tensors import Tensor
 
 THEN = "an argument of the function that it returns"  # stands for them all in Returned.changed
 
@@ -44,6 +45,9 @@ class Call(Struct, tag=True):
 
     With `then`, the results are themselves functions: each is called with each of these argument
     lists, taking turns, and what they return is the list.
+
+    With `driver`, which is a file's text and the name of a function in it, that function is called
+    instead, with `name` before the arguments.
     """
 
     name: str
@@ -51,6 +55,7 @@ class Call(Struct, tag=True):
     seed: int
     repeat: int | None = None
     then: list[list[Any]] = []
+    driver: tuple[str, str] | None = None
 
 
 class Returned(Struct, tag=True):
@@ -73,8 +78,9 @@ class Handle(Struct, tag=True):
 
 class Borrow(Struct, tag=True):
     name: str
-    args: list[Data | Rng | Handle]
-    kwargs: dict[str, Data | Rng | Handle]
+    args: list[Data | Rng | Tensor | Handle]
+    kwargs: dict[str, Data | Rng | Tensor | Handle]
+    tensors: bool = False  # arrays then stand for tensors, and the result comes with its gradients
 
 
 class Use(Struct, tag=True):

@@ -65,6 +65,8 @@ def plain(value: Any) -> Any:
 
 
 def _key(key: Any) -> Any:
+    if isinstance(key, str):
+        return ascii(key)[1:-1]
     return plain(key) if isinstance(key, int | np.integer | tuple) else ascii(key)
 
 
