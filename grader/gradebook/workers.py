@@ -80,7 +80,7 @@ def _start() -> None:
 
 @cache
 def sandbox_for(job: Job) -> Sandbox:
-    sandbox = Sandbox(job.secrets, job.confined)
+    sandbox = Sandbox(job.secrets, job.confined, libraries=assignment_for(job).libraries)
     multiprocessing.util.Finalize(sandbox, sandbox.close, exitpriority=0)
     return sandbox
 

@@ -1,13 +1,15 @@
 """The walls around a guest, on Linux. Prepared once in the zygote, and put up in each fork of it.
 
 Landlock decides which files can be opened. It leaves out file modes and times, most sockets, and
-(before ABI 6) signals, so seccomp refuses every system call that is not on a short list.
+(before ABI 6) signals, so seccomp refuses every system call that is not on a short list. Where guests
+run as another user, file permissions do Landlock's work if the kernel has none.
 """
 
 import ctypes
 import errno
 import fcntl
 import os
+import pwd
 import resource
 import signal
 import tempfile
@@ -15,15 +17,17 @@ import termios
 from pathlib import Path
 
 import pyseccomp as seccomp
-from landlock import FSAccess, Ruleset, landlock_abi_version
+from landlock import FSAccess, LandlockError, Ruleset, landlock_abi_version
 
-from grader.sandbox.limits import Limits
+from grader.sandbox import gpu
+from grader.sandbox.setup import Setup
 from grader.sandbox.visible import readable
 
 MIN_ABI = 4
 CLONE_THREAD = 0x10000
-PR_SET_PDEATHSIG, PR_SET_NAME, PR_GET_NAME, PR_SET_SECCOMP = 1, 15, 16, 22
-SECCOMP_MODE_FILTER = 2
+PR_SET_PDEATHSIG, PR_SET_NAME, PR_GET_NAME, PR_SET_NO_NEW_PRIVS = 1, 15, 16, 38
+SECCOMP_SET_MODE_FILTER = SECCOMP_FILTER_FLAG_TSYNC = 1
+SECCOMP = seccomp.resolve_syscall(seccomp.Arch.NATIVE, "seccomp")
 CAPABILITY_VERSION_3 = 0x20080522
 CAP_DAC_READ_SEARCH = 1 << 2
 
@@ -59,42 +63,100 @@ class _Program(ctypes.Structure):
 
 
 class Walls:
-    def __init__(self, scratch: Path, secrets: list[Path], limits: Limits) -> None:
-        ctypes.set_errno(0)  # the landlock package takes any errno left over as its own failure
-        if (abi := landlock_abi_version()) < MIN_ABI:
-            raise OSError(f"this kernel has Landlock ABI {abi}, and {MIN_ABI} (Linux 6.7) is needed")
-        self.limits = limits
-        self.parent = os.getpid()
-        self.files = _file_rules(scratch, secrets)
-        self.syscalls = _syscall_filter()
+    def __init__(self, scratch: Path, setup: Setup) -> None:
+        self.scratch, self.setup, self.parent = scratch, setup, os.getpid()
+        self.secrets = [Path(os.fsdecode(secret)) for secret in setup.secrets]
+        self.files: Ruleset | None = None
+        try:
+            ctypes.set_errno(0)  # the landlock package takes any errno left over as its own failure
+            if (abi := landlock_abi_version()) < MIN_ABI:
+                raise OSError(f"this kernel has Landlock ABI {abi}, and {MIN_ABI} (Linux 6.7) is needed")
+            self.files = _file_rules(scratch, self.secrets)
+        except (OSError, LandlockError):
+            if not setup.user:
+                raise
+        self.user = _closed_out(setup.user, scratch, self.secrets) if setup.user else None
+        self.syscalls = _syscall_filter(bool(setup.device))
 
     def enter(self) -> None:
-        """Confines the calling process for good."""
+        """Gives up files and privileges for good. The process must have one thread, as these bind no other."""
         self._limit_resources()
+        if self.user:
+            _become(self.user)
         _drop_capabilities()
         _call("prctl", PR_SET_PDEATHSIG, signal.SIGKILL, 0, 0, 0)
         if os.getppid() != self.parent:
             raise OSError("the zygote has gone")
+        _call("prctl", PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0)
         ctypes.set_errno(0)
-        self.files.apply()  # also sets no_new_privs, which seccomp needs
-        _call("prctl", PR_SET_SECCOMP, SECCOMP_MODE_FILTER, ctypes.byref(self.syscalls), 0, 0)
+        if self.setup.device:
+            # Rules of its own, as they name its folder in /proc. Being in that folder keeps the kernel from
+            # making a new one, which the rules would not know; `seal` leaves it.
+            os.chdir("/proc/self/task")
+            self.files = _file_rules(self.scratch, self.secrets)
+            for path in gpu.readable():
+                self.files.allow(path, rules=_reading(path))
+            for path in gpu.writable():
+                self.files.allow(path, rules=_reading(path) | FSAccess.all_file() & ~FSAccess.EXECUTE)
+        if self.files:
+            self.files.apply()
+
+    def seal(self) -> None:
+        """Gives up system calls, in every thread. A GPU's driver is started first, with no student code yet."""
+        if self.setup.device:
+            os.open(".", os.O_PATH)
+            os.chdir(self.scratch)
+            gpu.exercise(self.setup.device)
+        _call("syscall", SECCOMP, SECCOMP_SET_MODE_FILTER, SECCOMP_FILTER_FLAG_TSYNC, ctypes.byref(self.syscalls))
 
     def _limit_resources(self) -> None:
+        limits = self.setup.limits
         in_use = int(Path("/proc/self/statm").read_bytes().split()[0]) * resource.getpagesize()
         for kind, most in (
-            (resource.RLIMIT_AS, in_use + self.limits.memory),
-            (resource.RLIMIT_FSIZE, self.limits.disk),
-            (resource.RLIMIT_NOFILE, self.limits.open_files),
+            (resource.RLIMIT_AS, in_use + limits.memory),
+            (resource.RLIMIT_FSIZE, limits.disk),
+            (resource.RLIMIT_NOFILE, limits.open_files),
             (resource.RLIMIT_CORE, 0),
         ):
-            resource.setrlimit(kind, (most, most))
+            # CUDA reserves terabytes of addresses. The watchdog limits the memory that is really used.
+            if not (kind == resource.RLIMIT_AS and self.setup.device):
+                resource.setrlimit(kind, (most, most))
+
+
+def _closed_out(name: str, scratch: Path, secrets: list[Path]) -> pwd.struct_passwd:
+    """The user, who is given the scratch folder. Raises OSError unless they can read Python and no secret."""
+    users = [user for user in pwd.getpwall() if user.pw_name == name and user.pw_uid]
+    if not users or os.geteuid():
+        raise OSError(f"only root can run submissions as {name}, who must exist and not be root")
+    os.chown(scratch, users[0].pw_uid, users[0].pw_gid)
+    needed = [scratch, *(Path(module.__file__ or "") for module in (tempfile, seccomp, gpu))]
+    for path in (*secrets, *needed):
+        if not (pid := os.fork()):
+            try:
+                _become(users[0])
+                os._exit(any(os.access(path, mode) for mode in (os.R_OK, os.W_OK, os.X_OK)))
+            finally:
+                os._exit(2)
+        if os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1]) != (path in needed):
+            raise OSError(f"the user {name} {'cannot' if path in needed else 'can'} reach {path}")
+    return users[0]
+
+
+def _become(user: pwd.struct_passwd) -> None:
+    os.setgroups([])
+    os.setgid(user.pw_gid)
+    os.setuid(user.pw_uid)
+
+
+def _reading(path: Path) -> FSAccess:
+    return FSAccess.READ_FILE | (FSAccess.READ_DIR if path.is_dir() else 0)
 
 
 def _file_rules(scratch: Path, secrets: list[Path]) -> Ruleset:
     rules = Ruleset()
     whole, listed = readable(secrets)
     for path in whole:
-        rules.allow(path, rules=FSAccess.READ_FILE | (FSAccess.READ_DIR if path.is_dir() else 0))
+        rules.allow(path, rules=_reading(path))
     rules.allow(*listed, rules=FSAccess.READ_DIR)
     read_write = FSAccess.READ_FILE | FSAccess.WRITE_FILE | FSAccess.TRUNCATE
     rules.allow(os.devnull, rules=read_write)
@@ -103,11 +165,13 @@ def _file_rules(scratch: Path, secrets: list[Path]) -> Ruleset:
     return rules
 
 
-def _syscall_filter() -> _Program:
+def _syscall_filter(with_gpu: bool) -> _Program:
     rules = seccomp.SyscallFilter(seccomp.ERRNO(errno.EPERM))
     rules.set_attr(seccomp.Attr.ACT_BADARCH, seccomp.KILL_PROCESS)
-    for name in SYSCALLS.split():
+    for name in SYSCALLS.split() + gpu.SYSCALLS.split() * with_gpu:
         rules.add_rule(seccomp.ALLOW, name)
+    for kind in gpu.IOCTL_TYPES * with_gpu:
+        rules.add_rule(seccomp.ALLOW, "ioctl", seccomp.Arg(1, seccomp.MASKED_EQ, 0xFF00, kind))
     for name, (position, values) in COMMANDS.items():
         for value in values:
             rules.add_rule(seccomp.ALLOW, name, seccomp.Arg(position, seccomp.EQ, value))

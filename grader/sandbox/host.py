@@ -18,6 +18,7 @@ from grader.errors import UserError
 from grader.sandbox import scratch, wire
 from grader.sandbox.limits import Limits
 from grader.sandbox.protocol import Borrow, Outcome, Preload
+from grader.sandbox.setup import Setup
 from grader.sandbox.watchdog import Watchdog
 
 Pipes = tuple[IO[bytes], IO[bytes], Callable[[], int]]  # requests, replies, and "kill it; its exit code?"
@@ -43,12 +44,24 @@ class Stopped(Exception):
 
 
 class Sandbox:
-    """Starts guests, one at a time. Unconfined, each is a new interpreter, which works on any system."""
+    """Starts guests, one at a time. Unconfined, each is a new interpreter, which works on any system.
 
-    def __init__(self, secrets: Sequence[Path], confined: bool = True, limits: Limits = Limits()) -> None:  # noqa: B008
+    `libraries` are imported once for all the guests. With `user`, root runs them as that user, and
+    needs no Landlock. `device` is for training: "cpu", or a GPU as CUDA_VISIBLE_DEVICES names it.
+    """
+
+    def __init__(
+        self,
+        secrets: Sequence[Path],
+        confined: bool = True,
+        limits: Limits = Limits(),  # noqa: B008
+        libraries: tuple[str, ...] = (),
+        user: str = "",
+        device: str = "",
+    ) -> None:
         if confined and sys.platform != "linux":
             raise Unavailable("the sandbox needs Linux")
-        self.limits = limits
+        self.limits, self.gpu = limits, "" if device == "cpu" else device
         self.folder = Path(tempfile.mkdtemp(prefix="rlgrade-")).resolve()
         self.zygote: subprocess.Popen[bytes] | None = None
         if confined:
@@ -56,7 +69,8 @@ class Sandbox:
             with theirs:
                 # In its own session, it outlasts a signal to the grader's process group and can clear up.
                 self.zygote = self._python("zygote", stdin=theirs, stdout=subprocess.DEVNULL, start_new_session=True)
-            self.socket.send(wire.encode(([os.fsencode(path.absolute()) for path in secrets], limits)))
+            paths = [os.fsencode(path.absolute()) for path in secrets]
+            self.socket.send(wire.encode(Setup(paths, limits, libraries, user, "cuda" if self.gpu else device)))
             if reason := wire.decode(self._from_zygote(), str):
                 self.close()
                 raise Unavailable(reason)
@@ -124,12 +138,14 @@ class Sandbox:
             "MALLOC_ARENA_MAX",
         )
         # Python or NumPy may not start without these.
-        passed = ("SYSTEMROOT", "LD_LIBRARY_PATH", "OPENBLAS_CORETYPE")
+        passed = ("SYSTEMROOT", "LD_LIBRARY_PATH", "OPENBLAS_CORETYPE", "CUDA_DEVICE_ORDER")
         environment = {
             **dict.fromkeys(folders, str(self.folder)),
             **dict.fromkeys(ones, "1"),
             **{name: os.environ[name] for name in passed if name in os.environ},
             "PYTHONHASHSEED": "0",
+            "CUDA_VISIBLE_DEVICES": self.gpu,
+            "USER": "student",  # torch names a cache after the user, and /etc/passwd is out of reach
             "MPLBACKEND": "agg",
             "PYTHONBREAKPOINT": "0",
         }

@@ -35,18 +35,17 @@ class Watchdog(threading.Thread):
         self.join()
 
     def run(self) -> None:
-        request, begun, before, idle = -1, 0.0, 0.0, 0.0
+        request, begun, before, idle, libraries = -1, 0.0, 0.0, 0.0, 0
         if self.finished.wait(INTERVAL):
             return
         with contextlib.suppress(psutil.NoSuchProcess):
             process = psutil.Process(self.pid)
             while True:
                 with process.oneshot():
-                    cpu, threads, status = (
-                        sum(process.cpu_times()[:2]),
-                        process.num_threads(),
-                        process.status(),
-                    )
+                    cpu, threads = sum(process.cpu_times()[:2]), process.num_threads()
+                    status, memory = process.status(), process.memory_info().rss
+                if self.patient or not libraries:
+                    libraries = memory
                 if self.dying and status == psutil.STATUS_ZOMBIE and threads <= 1:
                     return
                 # Windows calls a sleeping process "running".
@@ -57,6 +56,7 @@ class Watchdog(threading.Thread):
                     idle += INTERVAL
                 before = cpu
                 used = {"cpu": cpu - begun, "total_cpu": cpu, "idle": idle, "threads": threads}
+                used["memory"] = memory - libraries
                 over = (name for name, amount in used.items() if amount > getattr(self.limits, name))
                 self.breach = self.stored_too_much() or next(over, None)
                 if self.breach:

@@ -12,6 +12,7 @@ When the socket closes, even because the host was killed, it clears up and exits
 
 import contextlib
 import gc
+import importlib
 import os
 import signal
 import socket
@@ -22,12 +23,10 @@ from typing import TYPE_CHECKING, NoReturn
 
 from grader.sandbox import kernel, scratch, wire
 from grader.sandbox.guest import Guest
-from grader.sandbox.limits import Limits
+from grader.sandbox.setup import Setup
 
 if TYPE_CHECKING:
     from grader.sandbox.confine import Walls
-
-Setup = tuple[list[bytes], Limits]  # the secret paths
 
 
 def main() -> None:
@@ -42,18 +41,22 @@ def main() -> None:
 
 
 def _serve(host: socket.socket, folder: Path) -> None:
-    if not (setup := host.recv(1 << 20)):
+    if not (message := host.recv(1 << 20)):
         return
-    secrets, limits = wire.decode(setup, Setup)
+    setup = wire.decode(message, Setup)
     try:
         from grader.sandbox.confine import Walls  # fails without libseccomp
 
-        walls = Walls(folder, [Path(os.fsdecode(secret)) for secret in secrets], limits)
+        walls = Walls(folder, setup)
     except (OSError, RuntimeError) as error:
         host.send(wire.encode(str(error)))
         return
     import IPython.core.inputtransformer2  # noqa: F401  (for the guests that meet a magic)
 
+    for library in setup.libraries:
+        importlib.import_module(library)
+    if "torch" in setup.libraries:
+        importlib.import_module("torch._dynamo")  # the first optimiser would, and it takes over a second
     kernel.imitate()
     gc.freeze()  # a guest's collector would otherwise touch, and so copy, every page
     host.send(wire.encode(""))
@@ -80,9 +83,10 @@ def _become_guest(walls: "Walls", requests: int, replies: int, output: int) -> N
         os.dup2(requests, 3)
         os.dup2(replies, 4)
         # Among these are the host's socket, and the Landlock rules that later guests will get.
-        for file in range(5, walls.limits.open_files):
+        for file in range(5, walls.setup.limits.open_files):
             with contextlib.suppress(OSError):
                 os.close(file)
+        walls.seal()
         Guest(3, 4).serve()
     except BaseException:
         traceback.print_exc()

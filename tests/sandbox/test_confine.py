@@ -17,6 +17,7 @@ from grader.sandbox import confine
 from grader.sandbox.host import Sandbox, Stopped, Unavailable
 from grader.sandbox.limits import Limits
 from grader.sandbox.protocol import Execute, Raised, Returned
+from grader.sandbox.setup import Setup
 
 PRELUDE = "import ctypes, fcntl, os, resource, signal, socket, subprocess, sys, threading, time\n"
 
@@ -265,7 +266,15 @@ def test_a_kill_from_outside_is_not_the_students_fault(sandbox):
 def test_an_old_kernel_is_refused(monkeypatch, tmp_path):
     monkeypatch.setattr(confine, "landlock_abi_version", lambda: 3)
     with pytest.raises(OSError, match="ABI 3"):
-        confine.Walls(tmp_path, [], Limits())
+        confine.Walls(tmp_path, Setup([], Limits()))
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="only root can change user")
+def test_another_user_must_not_be_able_to_reach_a_secret():
+    with pytest.raises(Unavailable, match="nobody can reach /etc"):
+        Sandbox([Path("/etc")], user="nobody")
+    with pytest.raises(Unavailable, match="not be root"):
+        Sandbox([], user="root")
 
 
 def test_other_systems_are_refused(monkeypatch):
