@@ -1,0 +1,158 @@
+"""Takes from each student's repo the notebooks of the last push before their deadline.
+
+Nothing is cloned or checked out. Files are chosen from a listing that gives their sizes, and read
+one by one, so no hook, submodule, filter, link or large file of a student's reaches this machine.
+"""
+
+import csv
+import io
+import os
+import re
+import shutil
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from datetime import UTC, datetime, timedelta
+
+import msgspec
+
+from grader.course.assignment import titles
+from grader.errors import UserError
+from grader.feedback.files import as_text, write
+from grader.intake.discover import CLUTTER, MAX_CANDIDATES
+from grader.platforms.classroom import SETTINGS, Classroom, Homework
+from grader.platforms.github import AT_ONCE, Entry, Failed, GitHub, Repo
+
+MAX_BYTES = 50 << 20  # of one student's notebooks. They are committed, and GitHub warns of larger files.
+SETTLING = timedelta(minutes=5)  # for a last-second push to show in GitHub's log
+
+
+class Collected(msgspec.Struct):
+    """A row of commits.csv."""
+
+    student: str
+    repo: str
+    repo_id: int
+    closed_at: str
+    commit: str = ""
+    pushed_at: str = ""
+    note: str = ""
+
+    def is_current(self, work: Homework) -> bool:
+        """False once the student's deadline has been moved."""
+        return self.closed_at == _utc(work.rules.closes(self.student))
+
+
+def collected(work: Homework) -> dict[int, Collected]:
+    """By the repo's id, which outlasts a new name."""
+    if not (path := work.record / "commits.csv").exists():
+        return {}
+    try:
+        rows = csv.DictReader(io.StringIO(path.read_text(encoding="utf-8-sig")))
+        return {row.repo_id: row for row in msgspec.convert(list(rows), list[Collected], strict=False)}
+    except ValueError as error:
+        raise UserError(f"{path} is not as rlgrade wrote it ({error}). Restore it with git.") from None
+
+
+def collect(room: Classroom, github: GitHub) -> Iterator[tuple[str, bool]]:
+    """Yields what there is to tell, and whether it is a failure. The next run takes up what failed."""
+    repos, ours = github.repos(), os.environ.get("GITHUB_REPOSITORY", "").lower()
+    theirs: dict[Homework, list[Repo]] = {work: [] for work in room.homeworks}
+    for repo in repos:
+        if repo.full_name.lower() == ours:
+            if repo.visibility != "private":
+                raise UserError(f"{repo.full_name} is {repo.visibility}, and it holds the solutions. Make it private.")
+        elif not repo.is_template and (fits := [work for work in theirs if repo.name.lower().startswith(work.prefix)]):
+            theirs[max(fits, key=lambda work: len(work.prefix))].append(repo)
+    for work, found in theirs.items():
+        if not work.rules.final:
+            yield from _collect(work, found, github)
+
+
+def _collect(work: Homework, repos: list[Repo], github: GitHub) -> Iterator[tuple[str, bool]]:
+    rows, now = collected(work), datetime.now(UTC) - SETTLING
+    owners = {row.student: row.repo_id for row in rows.values()}
+    due = []
+    for repo in repos:
+        student = rows[repo.id].student if repo.id in rows else _plain(repo.name[len(work.prefix) :].lower())
+        if owners.setdefault(student, repo.id) != repo.id:
+            yield f"{repo.name} is a second repo for {student}. To take it, delete their row in commits.csv.", True
+        elif work.rules.closes(student) <= now and not (repo.id in rows and rows[repo.id].is_current(work)):
+            due.append((student, repo))
+    if work.rules.deadline <= now:
+        if not owners:
+            yield f"{work.name}: the token sees no repo in {github.org} whose name starts with {work.prefix}", True
+        for name in work.rules.extensions:
+            if name.lower() not in owners:
+                yield f"{SETTINGS}: {name} has an extension for {work.name}, but no repo {work.prefix}{name}.", True
+    taken = 0
+    with ThreadPoolExecutor(AT_ONCE) as pool:
+        for repo, future in [(repo, pool.submit(_take, work, student, repo, github)) for student, repo in due]:
+            try:
+                row = rows[repo.id] = future.result()
+            except (Failed, msgspec.DecodeError) as error:
+                yield f"{repo.name} was not collected. {error}", True
+                continue
+            taken += 1
+            if row.note:
+                yield f"{repo.name}: {row.note}", False
+    if taken:
+        text = io.StringIO()
+        ordered = map(msgspec.structs.astuple, sorted(rows.values(), key=lambda row: row.student))
+        csv.writer(text).writerows([Collected.__struct_fields__, *([as_text(str(c)) for c in row] for row in ordered)])
+        work.record.mkdir(parents=True, exist_ok=True)
+        write(work.record / "commits.csv", text.getvalue())
+    yield f"{work.name}: collected {taken} now, and {len(rows)} of {len(owners)} repos in all.", False
+
+
+def _take(work: Homework, student: str, repo: Repo, github: GitHub) -> Collected:
+    closes = work.rules.closes(student)
+    row = Collected(student, repo.full_name, repo.id, _utc(closes))
+    files: dict[str, bytes] = {}
+    if push := next((push for push in github.pushes(repo) if push.timestamp <= closes), None):
+        row.commit, row.pushed_at = push.after, _utc(push.timestamp)
+        notebooks, row.note = _notebooks(work, github.files(repo, push.after))
+        for file in notebooks:
+            name = _plain(file.path[: -len(".ipynb")])
+            while f"{name}.ipynb".lower() in map(str.lower, files):
+                name += "_"
+            files[f"{name}.ipynb"] = github.read(repo, file)
+    else:
+        row.note = "Nothing was pushed to the default branch in time."
+    folder = work.submissions / student
+    if not files and any(folder.glob("*.ipynb")):
+        row.note += " The notebook that was collected earlier still counts."
+        return row
+    if folder.exists():
+        shutil.rmtree(folder)
+    folder.mkdir(parents=True)
+    for name, data in (files or {".keep": b""}).items():  # git keeps no empty folder
+        (folder / name).write_bytes(data)
+    return row
+
+
+def _notebooks(work: Homework, files: list[Entry]) -> tuple[list[Entry], str]:
+    """Those to take, and a note on any that are left."""
+    notebooks = [
+        file
+        for file in files
+        if file.path.lower().endswith(".ipynb")
+        and not any(part.startswith(".") or part in CLUTTER for part in file.path.split("/"))
+    ]
+    if not notebooks:
+        return [], "The commit has no notebook. Links and submodules are not followed."
+    limit = f"The commit is over the limit of {MAX_CANDIDATES} notebooks or {MAX_BYTES >> 20} MB of them"
+    named = [file for file in notebooks if file.path.lower().removesuffix(".ipynb") in titles(work.folder)]
+    for chosen, note in ((notebooks, ""), (named, f"{limit}, so only the one with the assignment's name was taken.")):
+        if 0 < len(chosen) <= MAX_CANDIDATES and sum(file.size for file in chosen) <= MAX_BYTES:
+            return chosen, note
+    return [], f"{limit}, so none was taken."
+
+
+def _plain(name: str) -> str:
+    """A name that is safe in git, in an artifact, in a spreadsheet and on every system that staff may clone to."""
+    name = re.sub(r"[^A-Za-z0-9_-]", "_", name)[-100:]
+    return f"_{name}" if re.fullmatch(r"(?i)|-.*|con|prn|aux|nul|(com|lpt)\d|__pycache__|__macosx", name) else name
+
+
+def _utc(moment: datetime) -> str:
+    return moment.astimezone(UTC).isoformat()

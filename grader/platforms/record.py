@@ -1,0 +1,151 @@
+"""Keeps the gradebooks in the staff repo's history, where nothing expires.
+
+The workflow and every marker have a working copy under results/. Git cannot merge those, so `sync`
+does, row by row, against a copy of what the repo held at their last sync.
+"""
+
+import contextlib
+import shutil
+import sqlite3
+import tempfile
+from pathlib import Path
+
+from grader.course.master import parse
+from grader.errors import UserError
+from grader.feedback import files
+from grader.gradebook.store import FILE, Gradebook
+from grader.platforms.classroom import Homework, read
+from grader.platforms.github import Failed, git
+from grader.results import Result
+
+PART = 40 << 20  # GitHub refuses a file of over 100 MB, which a class's clips can reach
+BASE = ".synced"
+STAMP = ".graded"
+TRIES = 5
+
+
+def results(work: Homework) -> list[Result]:
+    if not (work.results / FILE).exists():
+        return []
+    with contextlib.closing(Gradebook(work.results, work.name)) as book:
+        return list(book.results())
+
+
+def sync(root: Path, message: str) -> None:
+    """Afterwards the working copies and the remote repo both hold all that either did."""
+    read(root)  # so that nothing is committed in some other repo
+    (root / "results").mkdir(exist_ok=True)
+    (root / "results" / ".gitignore").write_text("*\n")
+    kept = [name for name in ("record", "submissions") if (root / name).exists()]
+    if kept and git(root, "status", "--porcelain", "--ignored", "--", *kept):
+        git(root, "add", "--force", "--", *kept)
+        git(root, "commit", "--message", message, "--", *filter(lambda name: git(root, "ls-files", name), kept))
+    for tries_left in reversed(range(TRIES)):
+        git(root, "pull", "--rebase", "--autostash")
+        with tempfile.TemporaryDirectory() as temporary:
+            stage = Path(temporary)
+            try:
+                changed = [work for work in read(root).homeworks if _stage(work, stage)]
+            except sqlite3.DatabaseError as error:
+                raise UserError(f"Cannot merge the gradebooks: {error}. Nothing was pushed.") from None
+            commit = _commit(root, stage, changed, message)
+            try:
+                git(root, "push", "origin", f"{commit}:{git(root, 'symbolic-ref', 'HEAD')}")
+            except Failed:
+                if tries_left:
+                    continue  # someone else may have pushed meanwhile
+                raise
+        git(root, "merge", "--ff-only", commit)
+        for work in changed:
+            _join(work, work.results / BASE)
+            (work.results / STAMP).unlink(missing_ok=True)
+        return
+
+
+def _stage(work: Homework, stage: Path) -> bool:
+    """Brings the working copy up to date. If it has more than the repo, writes a new record under `stage`."""
+    if not any(work.record.glob(f"{FILE}.*")) and not (work.results / FILE).exists():
+        return False
+    theirs, base = stage / work.name, work.results / BASE
+    _join(work, theirs)
+    base.mkdir(parents=True, exist_ok=True)
+    if not (work.results / FILE).exists():  # then its rows were not deleted one by one, and must come back
+        (base / FILE).unlink(missing_ok=True)
+    for folder in (theirs, base):
+        Gradebook(folder, work.name).close()  # all three in today's format
+    with contextlib.closing(Gradebook(work.results, work.name)) as book:
+        ahead = merge(book.db, base / FILE, theirs / FILE)
+        _join(work, base)
+        if ahead:
+            with contextlib.closing(sqlite3.connect(theirs / FILE)) as snapshot:
+                book.db.backup(snapshot)
+    _derive(work)
+    if not ahead and not (work.results / STAMP).exists():
+        return False
+    record = stage / work.record.relative_to(work.root)
+    work.record.mkdir(parents=True, exist_ok=True)
+    shutil.copytree(work.record, record, ignore=shutil.ignore_patterns(f"{FILE}.*"))
+    with (theirs / FILE).open("rb") as whole:
+        for number, part in enumerate(iter(lambda: whole.read(PART), b"")):
+            (record / f"{FILE}.{number:03}").write_bytes(part)
+    for source, name in ((files.TABLE, files.TABLE), (STAMP, "graded")):
+        if (work.results / source).exists():
+            shutil.copyfile(work.results / source, record / name)
+    return True
+
+
+def merge(db: sqlite3.Connection, base: Path, theirs: Path) -> bool:
+    """Makes `db` hold their rows, and then its own changes since `base`. Returns whether it had any."""
+    db.execute("ATTACH ? AS base", [str(base)])
+    db.execute("ATTACH ? AS theirs", [str(theirs)])
+    ahead = False
+    with db:
+        db.execute("BEGIN IMMEDIATE")  # `review` may be open
+        for (table,) in db.execute("SELECT name FROM main.sqlite_master WHERE type = 'table'").fetchall():
+            ours, old, new = (db.execute(f'SELECT * FROM {s}."{table}"').fetchall() for s in ("main", "base", "theirs"))
+            columns = [name for (name,) in db.execute("SELECT name FROM pragma_table_info(?)", [table])]
+            known, dropped = set(old), set(old) - set(ours)
+
+            # Both sides give new rows the same ids.
+            def unnumbered(row: tuple[object, ...], columns: list[str] = columns) -> tuple[object, ...]:
+                return tuple(None if column == "id" else cell for column, cell in zip(columns, row))
+
+            shared = {unnumbered(row) for row in new if row not in known}  # as after an interrupted sync
+            added = [unnumbered(row) for row in ours if row not in known and unnumbered(row) not in shared]
+            rows = [row for row in new if row not in dropped] + added
+            ahead |= rows != new
+            if rows != ours:
+                db.execute(f'DELETE FROM main."{table}"')
+                db.executemany(f'REPLACE INTO main."{table}" VALUES ({", ".join("?" * len(columns))})', rows)
+    db.execute("DETACH base")
+    db.execute("DETACH theirs")
+    return ahead
+
+
+def _join(work: Homework, folder: Path) -> None:
+    """Writes the repo's gradebook into `folder`."""
+    folder.mkdir(parents=True, exist_ok=True)
+    with (partial := folder / "partial").open("wb") as whole:
+        for part in sorted(work.record.glob(f"{FILE}.*")):
+            whole.write(part.read_bytes())
+    partial.replace(folder / FILE)
+
+
+def _derive(work: Homework) -> None:
+    found = results(work)
+    for result in found:
+        files.withdraw(work.results, result.student)
+    files.complete(work.results, found, [task.name for task in parse(work.folder / "master.py").tasks if task.points])
+
+
+def _commit(root: Path, stage: Path, changed: list[Homework], message: str) -> str:
+    """Made apart from the branch, so that a push that fails leaves no commit there that git cannot merge."""
+    if not changed:
+        return git(root, "rev-parse", "HEAD")
+    apart = {"GIT_DIR": git(root, "rev-parse", "--absolute-git-dir"), "GIT_INDEX_FILE": str(stage / "index")}
+    git(stage, "read-tree", "HEAD", **apart)
+    git(stage, "add", "--force", *(f"record/{work.name}" for work in changed), GIT_WORK_TREE=".", **apart)
+    tree = git(stage, "write-tree", **apart)
+    if tree == git(root, "rev-parse", "HEAD^{tree}"):
+        return git(root, "rev-parse", "HEAD")
+    return git(root, "commit-tree", tree, "-p", "HEAD", "-m", message)
