@@ -1,0 +1,116 @@
+import contextlib
+import sqlite3
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from platforms.mock_github import DEADLINE, READ, git
+
+from grader.gradebook.store import FILE, Gradebook
+from grader.platforms import classroom, collect, publish, record
+from grader.platforms.github import Failed, GitHub
+from grader.results import ExerciseResult, Result
+
+SETTINGS = f'[assignments.control]\nprefix = "rl-"\ndeadline = {DEADLINE}\n'
+
+
+@pytest.fixture
+def clone(hub, tmp_path):
+    hub.push("staff", {"classroom.toml": SETTINGS.encode()})
+
+    def clone(name):
+        git(tmp_path, "clone", hub.folder / "staff", name)
+        return classroom.read(tmp_path / name).homeworks[0]
+
+    return clone
+
+
+def add(work, student, score, message="", status="graded"):
+    work.results.mkdir(parents=True, exist_ok=True)
+    exercise = ExerciseResult("sarsa", "partial", message, score, 25)
+    with contextlib.closing(Gradebook(work.results, work.name)) as book:
+        book.add(Result(student, work.name, status, "", 100, (exercise,)), "files", "checks")
+
+
+def synced(work):
+    record.sync(work.root, "Record")
+    return {result.student: result.score for result in record.results(work)}
+
+
+def test_two_who_write_at_once_lose_nothing(clone, monkeypatch):
+    monkeypatch.setattr(record, "PART", 5000)
+    one, two = clone("one"), clone("two")
+    add(one, "sample-01", 1)
+    add(two, "sample-02", 2)
+    commit = record._commit
+
+    def overtaken(*arguments):
+        monkeypatch.setattr(record, "_commit", commit)
+        synced(one)
+        return commit(*arguments)
+
+    monkeypatch.setattr(record, "_commit", overtaken)
+    assert synced(two) == synced(one) == synced(clone("new")) == {"sample-01": 1, "sample-02": 2}
+    assert len(list(one.record.glob(f"{FILE}.*"))) > 1 and not git(two.root, "status", "--porcelain")
+    assert "sample-02" in (one.record / "grades.csv").read_text()
+
+    head = git(one.root, "rev-parse", "HEAD")
+    (one.results / FILE).unlink()
+    assert len(synced(one)) == 2 and git(one.root, "rev-parse", "HEAD") == head
+
+
+def test_a_push_that_is_refused_keeps_the_work_for_next_time(clone, hub, monkeypatch):
+    monkeypatch.setattr(record, "TRIES", 1)
+    work = clone("one")
+    add(work, "sample-01", 1)
+    git(work.root, "config", "remote.origin.pushurl", hub.folder / "gone")
+    with pytest.raises(Failed, match="git push failed"):
+        synced(work)
+    git(work.root, "config", "--unset", "remote.origin.pushurl")
+    assert synced(work) == synced(clone("new")) == {"sample-01": 1}
+
+
+@given(st.lists(st.integers(), max_size=4), st.lists(st.integers(), max_size=3), st.integers(0, 3), st.booleans())
+def test_a_merge_keeps_both_sides_changes_once(tmp_path_factory, old, added, others, delete):
+    folder = tmp_path_factory.mktemp("merge")
+    ours = [f"old {n}" for n in old] + [f"our {n}" for n in added]
+    theirs = ours[: len(old)] + [f"their {n}" for n in range(others)]
+    for name, rows in (("base", ours[: len(old)]), ("theirs", theirs), ("ours", ours)):
+        with contextlib.closing(sqlite3.connect(folder / name)) as db, db:
+            db.execute("PRAGMA synchronous = OFF")
+            db.execute("CREATE TABLE marks (id INTEGER PRIMARY KEY, text)")
+            db.executemany("INSERT INTO marks VALUES (NULL, ?)", zip(rows))
+    gone = int(delete and bool(old))
+    with contextlib.closing(sqlite3.connect(folder / "ours", isolation_level=None)) as db:
+        db.execute("DELETE FROM marks WHERE id = ?", [gone])
+        for _ in range(2):  # as when a sync is cut off and run again
+            assert record.merge(db, folder / "base", folder / "theirs") == bool(added or gone)
+            assert [text for (text,) in db.execute("SELECT text FROM marks")] == theirs[gone:] + ours[len(old) :]
+
+
+def test_feedback_goes_only_where_its_student_alone_can_read_it(clone, hub, monkeypatch):
+    work = clone("one")
+    for number in range(1, 5):
+        hub.push(f"rl-sample-0{number}", {"a.ipynb": b"{}"})
+        add(work, f"sample-0{number}", number, "![x](y)\r# big\n```", "error" if number == 4 else "graded")
+    list(collect.collect(classroom.read(work.root), GitHub("RLGRADE_READ_TOKEN")))
+    hub.repos["rl-sample-02"]["visibility"] = "public"
+    hub.repos["rl-sample-03"]["id"] = 99  # another repo now has the name
+
+    def failures(settings=SETTINGS):
+        synced(work)
+        (work.root / "classroom.toml").write_text(settings)
+        return [line for line, failed in publish.publish(classroom.read(work.root)) if failed]
+
+    assert not failures() and not hub.feedback("rl-sample-01"), "the submissions have not been graded"
+    (work.results / record.STAMP).write_text(work.stamp())
+    assert not failures(f"{SETTINGS}publish = false") and not hub.feedback("rl-sample-01")
+    assert not failures(SETTINGS.replace("2020", "2999")) and not hub.feedback("rl-sample-01")
+    with monkeypatch.context() as patch:
+        patch.setenv("RLGRADE_WRITE_TOKEN", READ)
+        assert "403" in failures()[0]
+    public, gone = failures()
+    assert "It is public" in public and "It is gone" in gone
+    assert [bool(hub.feedback(f"rl-sample-0{number}")) for number in range(1, 5)] == [True, False, False, False]
+    assert "\n\n    ![x](y)\n    # big\n    ```\n\n" in hub.feedback("rl-sample-01")
+    assert [letter.to.student for letter in publish.unsent(work)] == ["sample-02", "sample-03"]
