@@ -16,6 +16,7 @@ from grader.feedback import files
 from grader.gradebook.store import FILE, Gradebook
 from grader.platforms.classroom import Homework, read
 from grader.platforms.github import Failed, git
+from grader.platforms.merge import merge
 from grader.results import Result
 
 PART = 40 << 20  # GitHub refuses a file of over 100 MB, which a class's clips can reach
@@ -92,34 +93,6 @@ def _stage(work: Homework, stage: Path) -> bool:
         if (work.results / source).exists():
             shutil.copyfile(work.results / source, record / name)
     return True
-
-
-def merge(db: sqlite3.Connection, base: Path, theirs: Path) -> bool:
-    """Makes `db` hold their rows, and then its own changes since `base`. Returns whether it had any."""
-    db.execute("ATTACH ? AS base", [str(base)])
-    db.execute("ATTACH ? AS theirs", [str(theirs)])
-    ahead = False
-    with db:
-        db.execute("BEGIN IMMEDIATE")  # `review` may be open
-        for (table,) in db.execute("SELECT name FROM main.sqlite_master WHERE type = 'table'").fetchall():
-            ours, old, new = (db.execute(f'SELECT * FROM {s}."{table}"').fetchall() for s in ("main", "base", "theirs"))
-            columns = [name for (name,) in db.execute("SELECT name FROM pragma_table_info(?)", [table])]
-            known, dropped = set(old), set(old) - set(ours)
-
-            # Both sides give new rows the same ids.
-            def unnumbered(row: tuple[object, ...], columns: list[str] = columns) -> tuple[object, ...]:
-                return tuple(None if column == "id" else cell for column, cell in zip(columns, row))
-
-            shared = {unnumbered(row) for row in new if row not in known}  # as after an interrupted sync
-            added = [unnumbered(row) for row in ours if row not in known and unnumbered(row) not in shared]
-            rows = [row for row in new if row not in dropped] + added
-            ahead |= rows != new
-            if rows != ours:
-                db.execute(f'DELETE FROM main."{table}"')
-                db.executemany(f'REPLACE INTO main."{table}" VALUES ({", ".join("?" * len(columns))})', rows)
-    db.execute("DETACH base")
-    db.execute("DETACH theirs")
-    return ahead
 
 
 def _join(work: Homework, folder: Path) -> None:

@@ -9,6 +9,7 @@ from platforms.mock_github import DEADLINE, READ, git
 from grader.gradebook.store import FILE, Gradebook
 from grader.platforms import classroom, collect, publish, record
 from grader.platforms.github import Failed, GitHub
+from grader.platforms.merge import merge
 from grader.results import ExerciseResult, Result
 
 SETTINGS = f'[assignments.control]\nprefix = "rl-"\ndeadline = {DEADLINE}\n'
@@ -70,7 +71,9 @@ def test_a_push_that_is_refused_keeps_the_work_for_next_time(clone, hub, monkeyp
     assert synced(work) == synced(clone("new")) == {"sample-01": 1}
 
 
-@given(st.lists(st.integers(), max_size=4), st.lists(st.integers(), max_size=3), st.integers(0, 3), st.booleans())
+@given(
+    st.lists(st.integers(0, 1), max_size=4), st.lists(st.integers(0, 1), max_size=3), st.integers(0, 3), st.booleans()
+)
 def test_a_merge_keeps_both_sides_changes_once(tmp_path_factory, old, added, others, delete):
     folder = tmp_path_factory.mktemp("merge")
     ours = [f"old {n}" for n in old] + [f"our {n}" for n in added]
@@ -80,12 +83,16 @@ def test_a_merge_keeps_both_sides_changes_once(tmp_path_factory, old, added, oth
             db.execute("PRAGMA synchronous = OFF")
             db.execute("CREATE TABLE marks (id INTEGER PRIMARY KEY, text)")
             db.executemany("INSERT INTO marks VALUES (NULL, ?)", zip(rows))
+            db.execute("CREATE TABLE figures (mark INTEGER PRIMARY KEY REFERENCES marks, figure)")
+            db.execute("INSERT INTO figures SELECT * FROM marks")
     gone = int(delete and bool(old))
     with contextlib.closing(sqlite3.connect(folder / "ours", isolation_level=None)) as db:
+        db.execute("PRAGMA synchronous = OFF")
         db.execute("DELETE FROM marks WHERE id = ?", [gone])
         for _ in range(2):  # as when a sync is cut off and run again
-            assert record.merge(db, folder / "base", folder / "theirs") == bool(added or gone)
-            assert [text for (text,) in db.execute("SELECT text FROM marks")] == theirs[gone:] + ours[len(old) :]
+            assert merge(db, folder / "base", folder / "theirs") == bool(added or gone)
+            rows = db.execute("SELECT text, figure FROM marks LEFT JOIN figures ON mark = id ORDER BY id").fetchall()
+            assert rows == [(text, text) for text in theirs[gone:] + ours[len(old) :]]
 
 
 def test_feedback_goes_only_where_its_student_alone_can_read_it(clone, hub, monkeypatch):
