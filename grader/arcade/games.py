@@ -9,15 +9,16 @@ SIDE = 84
 MAX_FRAMES = 18_000  # five minutes of play, after which a game is truncated
 
 
-def open_games(name: str, count: int, threads: int = 0) -> Any:
+def open_games(name: str, count: int, threads: int = 0, colour: bool = False) -> Any:
     """A vector environment. The step after a game's last is a dummy: it ignores its action, and starts a new game."""
     if name == "catch":
         return Catch(count)
     from ale_py.vector_env import AtariVectorEnv
 
-    return AtariVectorEnv(
-        name, count, num_threads=threads, stack_num=1, reward_clipping=False, max_num_frames_per_episode=MAX_FRAMES
-    )
+    options: dict[str, Any] = {"stack_num": 1, "reward_clipping": False, "max_num_frames_per_episode": MAX_FRAMES}
+    if colour:
+        options |= {"grayscale": False, "img_height": 210, "img_width": 160}
+    return AtariVectorEnv(name, count, num_threads=min(threads, count), **options)
 
 
 class Catch:

@@ -24,6 +24,14 @@ class Parts:
     update: Callable[..., Any]  # (net, optimizer, states, actions, targets)
 
 
+def choose(net: Any, states: torch.Tensor, epsilon: float, random: np.random.Generator) -> np.ndarray:
+    """An action for each game. This is the one place where the CPU waits for the GPU."""
+    with torch.no_grad():
+        values = net(states).cpu().numpy()
+    guesses = random.integers(values.shape[1], size=len(values))
+    return np.where(random.random(len(values)) < epsilon, guesses, values.argmax(axis=1))
+
+
 class Learner:
     def __init__(self, parts: Parts, recipe: Recipe, device: str, seed: int, threads: int = 0) -> None:
         self.parts, self.recipe, self.device = parts, recipe, torch.device(device)
@@ -33,8 +41,7 @@ class Learner:
         torch.backends.cudnn.deterministic = True
         self.random = np.random.default_rng(seed)
         self.games = open_games(recipe.game, recipe.games, threads)
-        self.actions = int(self.games.single_action_space.n)
-        self.net = parts.network(self.actions, recipe.width).to(self.device)
+        self.net = parts.network(int(self.games.single_action_space.n), recipe.width).to(self.device)
         self.target_net = copy.deepcopy(self.net)
         self.optimizer = torch.optim.Adam(self.net.parameters(), recipe.learning_rate, eps=1e-5, fused=True)
         self.rows = recipe.memory // recipe.games
@@ -51,7 +58,8 @@ class Learner:
         while self.steps < min(until, self.recipe.steps):
             frames, first = self._sent(self.frames[:, 0], self.first)
             self.states = self.parts.stack(self.states, frames, first)
-            actions = self._choose()
+            epsilon = max(1 - self.steps / self.recipe.exploring, self.recipe.epsilon)
+            actions = choose(self.net, self.states, epsilon, self.random)
             # The emulator's threads take this step while the update is computed.
             self.games.send(actions)
             if self.time * self.recipe.games >= self.recipe.warm_up:
@@ -64,14 +72,6 @@ class Learner:
             self.time, self.steps = self.time + 1, self.steps + self.recipe.games
             self.curve += [(self.steps, float(score)) for score in self.scores[self.over]]
             self.scores[self.over] = 0
-
-    def _choose(self) -> np.ndarray:
-        """The one place where the CPU waits for the GPU."""
-        with torch.no_grad():
-            greedy = self.net(self.states).argmax(dim=1).cpu().numpy()
-        epsilon = max(1 - self.steps / self.recipe.exploring, self.recipe.epsilon)
-        exploring = self.random.random(len(greedy)) < epsilon
-        return np.where(exploring, self.random.integers(self.actions, size=len(greedy)), greedy)
 
     def _learn(self) -> None:
         parts, recipe = self.parts, self.recipe

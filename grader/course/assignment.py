@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 import grader
+from grader.arcade.recipe import Training
 from grader.course import declare
 from grader.course.blame import blaming
 from grader.course.exercise import Exercise
@@ -30,6 +31,7 @@ class Assignment:
     seed: int
     master: Master
     exercises: dict[str, Exercise]
+    trainings: dict[str, Training]
     outline: Outline
     others: dict[str, list[str]]  # the exercises of the course's other assignments
     sources: dict[Path, set[str]]  # the folders that it takes checks from, and for which exercises
@@ -98,7 +100,8 @@ def load(folder: Path) -> Assignment:
             "as in: pip install '.[deep]'"
         )
     with blaming(folder):
-        exercises = _exercises(parsed)
+        namespace = _run_lesson(parsed)
+        exercises = _exercises(parsed, namespace)
         sources = {folder: set(exercises)}
         for item in declare.declarations(folder):
             if not isinstance(item, declare.Reused):
@@ -114,11 +117,12 @@ def load(folder: Path) -> Assignment:
         if exercise.points:
             exercise.validate()
     others = {
-        other.name: [task.name for task in parse(other / "master.py").tasks if not task.anchors]
+        other.name: [task.name for task in parse(other / "master.py").exercises]
         for other in folders(folder.parent)
         if other != folder
     }
-    return Assignment(folder, _seed(folder.parent), parsed, exercises, _outline(parsed), others, sources)
+    trainings = {task.name: _training(task, parsed, namespace) for task in parsed.tasks if task.trains and task.points}
+    return Assignment(folder, _seed(folder.parent), parsed, exercises, trainings, _outline(parsed), others, sources)
 
 
 def _seed(course: Path) -> int:
@@ -145,24 +149,37 @@ def _libraries(parsed: Master) -> tuple[str, ...]:
     return tuple(name for name in DEEP if re.search(rf"(?m)^(import|from) {name}\b", code))
 
 
-def _exercises(parsed: Master) -> dict[str, Exercise]:
+def _run_lesson(parsed: Master) -> dict[str, Any]:
     namespace: dict[str, Any] = {"__name__": "master"}
     # Matplotlib takes longer to import than all the rest of a start, and usually only the experiments use it.
     unused = "" if any("plt." in cell.source for cell in _lesson(parsed)) else "import matplotlib.pyplot as plt"
     for cell in _lesson(parsed):
         source = "\n".join("" if line == unused else line for line in cell.source.split("\n"))
         exec(compile("\n" * (cell.line - 1) + source, parsed.path, "exec"), namespace)
+    return namespace
+
+
+def _exercises(parsed: Master, namespace: dict[str, Any]) -> dict[str, Exercise]:
     sources = {cell.line - 1: cell.source for cell in _lesson(parsed)}
     exercises = {}
-    for task in parsed.tasks:
-        if not task.anchors:
-            where = f"{parsed.path}:{task.line}"
-            if task.line not in sources:
-                raise CourseError(f"{where}: an exercise's cell cannot have tags.")
-            exercises[task.name] = Exercise(
-                task.name, task.points, parsed.path.parent, where, sources[task.line], namespace
-            )
+    for task in parsed.exercises:
+        where = f"{parsed.path}:{task.line}"
+        if task.line not in sources:
+            raise CourseError(f"{where}: an exercise's cell cannot have tags.")
+        exercises[task.name] = Exercise(
+            task.name, task.points, parsed.path.parent, where, sources[task.line], namespace
+        )
     return exercises
+
+
+def _training(task: Task, parsed: Master, namespace: dict[str, Any]) -> Training:
+    training, graded = namespace.get(task.name), {other.name for other in parsed.exercises if other.points}
+    if not (isinstance(training, Training) and graded >= {*training.parts.values()} and training.floor < training.full):
+        raise CourseError(
+            f"{parsed.path}:{task.line}: the cell must set {task.name} to a Training whose parts are graded exercises, "
+            "and whose floor is below its full."
+        )
+    return training
 
 
 def _attach(item: declare.Declared, exercises: dict[str, Exercise]) -> None:
@@ -180,7 +197,7 @@ def _attach(item: declare.Declared, exercises: dict[str, Exercise]) -> None:
 
 def _outline(parsed: Master) -> Outline:
     released = [cell for cell in parsed.cells if "staff" not in cell.tags]
-    exercises = [task.name for task in parsed.tasks if not task.anchors]
+    exercises = [task.name for task in parsed.exercises]
     statements, prelude = set(), []
     for cell in released:
         for node in ast.parse(cell.released).body if cell.kind == "code" else ():

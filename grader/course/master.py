@@ -12,7 +12,7 @@ from grader.errors import CourseError
 HEADER = re.compile(r"^# %%(?: (.*))?\n", re.MULTILINE)
 OPTION = re.compile(r'(\w+)=("[^"]*"|\[[^\]]*\]|\S+)')
 MARKER = re.compile(r"^([ \t]*)(?:# )?(BEGIN|END) SOLUTION[ \t]*$", re.MULTILINE)
-OPTIONS = {"points": int, "question": str, "tags": list}
+OPTIONS = {"points": int, "question": str, "training": str, "tags": list}
 TAGS = ("experiment", "self-check", "staff")
 PLACEHOLDER = "*Write your answer here.*"
 
@@ -28,12 +28,13 @@ class Cell:
 
 @dataclass(frozen=True)
 class Task:
-    """An exercise, which is named after its function, or a written question."""
+    """An exercise, which is named after its function, a written question, or a training run."""
 
     name: str
     points: int
     line: int
     anchors: tuple[str, str] | None = None  # a question's heading, and the label of its answer
+    trains: bool = False
 
 
 @dataclass(frozen=True)
@@ -41,6 +42,10 @@ class Master:
     path: Path
     cells: tuple[Cell, ...]
     tasks: tuple[Task, ...]
+
+    @property
+    def exercises(self) -> list[Task]:
+        return [task for task in self.tasks if not (task.anchors or task.trains)]
 
 
 def split_cells(text: str) -> list[tuple[str, int, str]]:
@@ -64,7 +69,12 @@ def parse(path: Path) -> Master:
         if markdown:
             source = re.sub(r"(?m)^# ?", "", source)
         released, answers = _without_answers(source, markdown, path, line)
-        if bool(answers) != (points is not None):
+        if "training" in options:
+            if markdown or answers or tags or points is None:
+                raise CourseError(f"{where}: a training task is a code cell with points=N, and no tags or answers.")
+            tasks.append(Task(options["training"], points, line - 1, trains=True))
+            released = f"# Training: {options['training']} ({_points(points)})\n{released}"
+        elif bool(answers) != (points is not None):
             raise CourseError(f"{where}: a cell has points=N if, and only if, it has a BEGIN SOLUTION.")
         if markdown and answers:
             if "question" not in options:
@@ -109,8 +119,8 @@ def _options(header: str, where: str) -> dict[str, Any]:
             options[name] = None
         if type(options[name]) is not OPTIONS.get(name) or text.startswith("-"):
             raise CourseError(
-                f'{where}: cannot use {name}={text}. The options are points=10 (a whole number), question="name" '
-                'and tags=["experiment"].'
+                f'{where}: cannot use {name}={text}. The options are points=10 (a whole number), question="name", '
+                'training="name" and tags=["experiment"].'
             )
     if unknown := [tag for tag in options.get("tags", ()) if tag not in TAGS]:
         raise CourseError(f"{where}: there is no tag {unknown[0]!r}. The tags are {', '.join(TAGS)}.")

@@ -10,6 +10,7 @@ from grader.intake.notebook import Unreadable
 from grader.judge.session import Session
 from grader.results import ExerciseResult, Result
 from grader.sandbox.host import Sandbox
+from grader.training.gate import gate
 
 
 def grade(assignment: Assignment, submission: Submission, sandbox: Sandbox) -> Result:
@@ -24,6 +25,7 @@ def grade(assignment: Assignment, submission: Submission, sandbox: Sandbox) -> R
         return replace(empty, status="unreadable", message=str(error))
     session = Session(assignment, reading, sandbox)
     marked = session.grade()
+    marked |= {t.name: gate(t, assignment.trainings[t.name], marked) for t in assignment.tasks if t.trains}
     exercises = tuple(marked.get(task.name) or _written(task, reading.written[task.name]) for task in assignment.tasks)
     return replace(
         empty,

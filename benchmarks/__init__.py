@@ -1,0 +1,1 @@
+"""Speed, measured beside other tools. Each module is a command, and docs/speed.md has the figures."""

@@ -1,0 +1,96 @@
+"""One training run in a guest, and whose fault it is if the run stops."""
+
+import dataclasses
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from grader.arcade.recipe import Training
+from grader.intake.records import Program
+from grader.judge import crashes
+from grader.judge.session import Session
+from grader.sandbox.host import Stopped
+from grader.sandbox.limits import MB, Limits
+from grader.sandbox.props import Data
+from grader.sandbox.protocol import Call, Raised
+
+STRETCHES = 40  # a run is this many calls, and each has the time limit of one call
+GPU_MEMORY = 6144 * MB
+# CPU time counts the emulator's threads, and a wait for the GPU. It allows for a run with no GPU at all.
+LIMITS = Limits(cpu=600, total_cpu=7200, idle=120, memory=8192 * MB, threads=128, open_files=512, reply=64 * MB)
+# An index out of range is the one error of the student's that CUDA reports in its own name.
+DRIVER_FAULT = re.compile(r"(?s)(?!.*device-side assert).*(CUDA (driver |unknown )?error|cuDNN|CUBLAS_STATUS|NVML)")
+OTHER_DEVICE = (
+    "On a GPU, every tensor in a calculation has to be there. Make new ones with `device=` of a tensor that you were "
+    "given, and call `.cpu()` before going to NumPy."
+)
+
+
+class DeviceFault(Exception):
+    """The GPU or its driver failed, which says nothing about the student's code."""
+
+
+@dataclass
+class Run:
+    weights: list[Any] = field(default_factory=list)  # the latest to come back
+    curve: list[tuple[float, float]] = field(default_factory=list)  # as the guest tells it: shown, and never marked
+    steps: int = 0
+    stopped: str = ""  # why it ended early
+
+
+class Trainer(Session):
+    def programs(self, training: Training) -> Iterator[Program]:
+        """Ways to load all the parts at once, as `grade` tries them for each alone."""
+        names, reading = training.parts.values(), self.reading
+        plain = [reading.programs[name] for name in names]
+        written = [reading.as_written.get(name, reading.programs[name]) for name in names]
+        for programs, more in (plain, []), (written, []), (plain, reading.own), (written, reading.own):
+            statements = {number for program in programs for number in program.statements}.union(more)
+            uses = {
+                name: sorted({a for p in programs for a in p.uses.get(name, ())}) for q in programs for name in q.uses
+            }
+            yield Program(sorted(statements), uses)
+
+    def train(self, training: Training, program: Program, threads: int, seed: int) -> Run:
+        """Raises DeviceFault, or RuntimeError if the guest cannot start."""
+        run, recipe, on_gpu = Run(), training.recipe, bool(self.sandbox.gpu)
+        settings = {"parts": training.parts, "recipe": dataclasses.asdict(recipe), "threads": threads, "seed": seed}
+        settings |= {"device": "cuda" if on_gpu else "cpu", "quota": GPU_MEMORY}
+        driver = Path(__file__).with_name("driver.py").read_text(encoding="utf-8"), "advance"
+        try:
+            with self._loaded(program, ()) as guest:
+                for stretch in range(1, STRETCHES + 1):
+                    to = recipe.steps * stretch // STRETCHES
+                    args: Any = {name: Data(value) for name, value in (settings | {"to": to}).items()}
+                    outcome = guest.ask(Call(training.parts["network"], args, seed + stretch, driver=driver))
+                    if isinstance(outcome, Raised):
+                        run.stopped = self._explained(outcome, program, on_gpu)
+                        break
+                    run.weights, games = msgspec.convert(outcome.value, tuple[list[Any], list[tuple[float, float]]])
+                    run.curve += games[: recipe.steps // STRETCHES]
+                    run.steps = to
+        except Stopped as stop:
+            # The parts have already run on a CPU, so a crash or a hang here points at the driver.
+            if on_gpu and re.search("crashed Python|asleep", str(stop)):
+                raise DeviceFault(f"training {stop}") from None
+            run.stopped = f"Your code {str(stop).partition('. ')[0]}."
+        except msgspec.ValidationError:
+            run.stopped = "Your code changed the training loop's report."
+        return run
+
+    def _explained(self, error: Raised, program: Program, on_gpu: bool) -> str:
+        if error.kind == "OutOfMemoryError":
+            return f"Your code went over the limit of {GPU_MEMORY // MB} MB of GPU memory."
+        if on_gpu and (error.kind == "Crowded" or DRIVER_FAULT.match(error.text)):
+            raise DeviceFault(crashes.headline(error))
+        if limit := crashes.limit_behind(error):
+            raise Stopped(self.sandbox.limits.told(limit))
+        report = crashes.explain(error, self._code(program), self._lost())
+        if on_gpu and re.search(r"(?i)\bcuda\b", error.text):
+            # The usual hint for such an error is that there is no GPU.
+            report = report.rpartition("\n")[0] + f"\n{OTHER_DEVICE}" * ("device-side" not in error.text)
+        return report
