@@ -50,7 +50,9 @@ def test_an_installed_copy_runs_the_demo_and_hides_its_solutions(tmp_path, right
     def run(*arguments, cwd=tmp_path):
         return subprocess.run(arguments, cwd=cwd, check=True, stdout=subprocess.PIPE, text=True).stdout
 
-    copy = shutil.copytree(ROOT, tmp_path / "copy", ignore=shutil.ignore_patterns(".git", ".venv", ".*_cache", "demo", "dist"))
+    copy = shutil.copytree(
+        ROOT, tmp_path / "copy", ignore=shutil.ignore_patterns(".git", ".venv", ".*_cache", "demo", "dist")
+    )
     if source == "wheel":
         run(sys.executable, "-m", "build", "--outdir", "dist", copy)
         package = next(tmp_path.glob("dist/*.whl"))
