@@ -62,3 +62,18 @@ class Party(TabularEnv):
     def __init__(self, limit: int | None = 50) -> None:
         healthy = np.array([[0.95, 0.7], [0.5, 0.1]])
         super().__init__(np.stack([healthy, 1 - healthy], axis=2), [[[7], [10]], [[0], [2]]], [1, 0], limit=limit)
+
+
+class Baird(TabularEnv):
+    """Baird's counterexample (Sutton and Barto, figure 11.1). No step pays anything, and no state is terminal.
+
+    Action 0 leads to one of the states 0 to 5 at random, and action 1 to state 6. FEATURES[s] are the
+    features of state s, and WEIGHTS the book's start weights, which go with action 1.
+    """
+
+    ACTIONS = ("scatter", "gather")
+    FEATURES = np.column_stack([np.diag([2.0] * 6 + [1.0]), [1.0] * 6 + [2.0]])
+    WEIGHTS = np.array([1.0, 1, 1, 1, 1, 1, 10, 1])
+
+    def __init__(self, limit: int | None = 100) -> None:
+        super().__init__([[[1 / 6] * 6 + [0], [0] * 6 + [1]]] * 7, 0, [1 / 7] * 7, limit=limit)

@@ -46,3 +46,11 @@ def test_a_bad_action_is_named(action):
     env.reset()
     with pytest.raises(ValueError, match="int from 0 to 3"):
         env.step(action)
+
+
+def test_bairds_features_can_fit_any_values_and_the_true_ones_are_0():
+    env = envs.Baird()
+    assert np.linalg.matrix_rank(env.FEATURES) == 7
+    assert (env.FEATURES @ env.WEIGHTS).tolist() == [3] * 6 + [12]
+    assert not env.rewards.any() and not env.terminal
+    np.testing.assert_allclose([6 / 7, 1 / 7] @ env.P, 1 / 7)
