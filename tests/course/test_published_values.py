@@ -1,16 +1,16 @@
-"""The references reproduce the textbooks. The cliff's online returns are asserted where its master runs."""
+"""The references reproduce the textbooks. The cliff and mountain car are asserted where their masters run."""
 
 import numpy as np
 import pytest
 
 from grader.course.assignment import built_in, folders, load
-from grader.envs import Blackjack, Cliff, Gridworld, Party, RandomWalk
+from grader.envs import Baird, Blackjack, Cliff, Gridworld, Party, RandomWalk
 
 
 @pytest.fixture(scope="module")
 def reference():
-    tabular = folders(built_in())[:5]
-    return {name: exercise.reference for folder in tabular for name, exercise in load(folder).exercises.items()}
+    shallow = folders(built_in())[:6]
+    return {name: exercise.reference for folder in shallow for name, exercise in load(folder).exercises.items()}
 
 
 def test_the_party(reference):
@@ -53,3 +53,17 @@ def test_the_lectures_ucb_never_stops_exploring(reference):
             lambda arm: 0.5 * arm, lambda q, n, log=use_log: reference["ucb_action"](q, n, 1.0, log), 2, 100_000
         )
         assert counts[0] / 100_000 == pytest.approx(share, rel=0.02)
+
+
+def test_bairds_counterexample_diverges_only_off_policy(reference):
+    def weights(learner):
+        env, rng, start = Baird(limit=1000), np.random.default_rng(0), np.array([np.zeros(8), Baird.WEIGHTS])
+        env.reset(seed=0)
+        return reference[learner](
+            env, lambda s, q: int(rng.random() < 1 / 7), Baird.FEATURES.__getitem__, 7, 0.99, 0.01, start
+        )
+
+    # About 1,000 of the steps take action 1. The shared weight runs away first, and that of state 6 lags.
+    *upper, lower, shared = weights("linear_q_learning")[1]
+    assert 200 < shared < 500 and all(50 < weight < shared / 2 for weight in upper) and 0 < lower < 10
+    assert abs(weights("linear_sarsa") @ Baird.FEATURES.T).max() < 2
