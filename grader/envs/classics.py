@@ -76,4 +76,5 @@ class Baird(TabularEnv):
     WEIGHTS = np.array([1.0, 1, 1, 1, 1, 1, 10, 1])
 
     def __init__(self, limit: int | None = 100) -> None:
-        super().__init__([[[1 / 6] * 6 + [0], [0] * 6 + [1]]] * 7, 0, [1 / 7] * 7, limit=limit)
+        moves = [[1 / 6] * 6 + [0.0], [0.0] * 6 + [1.0]]
+        super().__init__([moves] * 7, 0, [1 / 7] * 7, limit=limit)

@@ -1,5 +1,6 @@
 import math
 from bisect import bisect
+from functools import partial
 from itertools import pairwise
 
 import numpy as np
@@ -145,12 +146,15 @@ def mixed(answer):
     return dense(answer, "mixed", 3, 3, 4, ending=0.2, limit=3, episodes=12, gamma=0.8, alpha=0.3)
 
 
-def by_example(answer, run, features):
-    """The run decides. Two steps that can be worked by hand make better feedback, if they go wrong too."""
-    weights = np.zeros((2, len(features[0])))
-    weights[:, :2] = [[6, 8], [2, -4]]
-    example = compare(answer, via=drive.two_steps, features=np.array(features), weights=weights, gamma=0.9, alpha=0.25)
-    return lambda version: (fault := run.values(version)) and (example(version) or fault)
+def by_example(answer, run, features, weights, gamma=0.9, limit=5):
+    """The run decides. A step or two that can be worked by hand make better feedback, if they go wrong too."""
+    case = {"features": np.array(features, float), "weights": np.array(weights, float), "gamma": gamma, "alpha": 0.25}
+
+    def words(version, fault):
+        example = compare(answer, via=drive.corridor, limit=limit, **case)(version)
+        return example or (fault() if callable(fault) else fault)
+
+    return lambda version: (fault := run.values(version)) and partial(words, version, fault)
 
 
 @check(LEARNERS, weight=2)
@@ -170,7 +174,8 @@ def update(answer):
     """The update, with a feature for each state"""
     # Terminal states with no features, and no time limit in reach, keep mistakes about endings out of this.
     env = random_mdp(answer.rng(), 3, 2)
-    yield learn(answer, env, np.eye(5, 3), 0, episodes=8, gamma=0.9, alpha=0.4).values
+    run = learn(answer, env, np.eye(5, 3), 0, episodes=8, gamma=0.9, alpha=0.4)
+    yield by_example(answer, run, np.eye(3, 2), [[6, 8], [2, -4]])
 
 
 @check(LEARNERS, weight=4)
@@ -179,7 +184,7 @@ def sharing(answer):
     rng = answer.rng("sharing")
     table = np.vstack([overlapping(rng, 3, 2), np.zeros((2, 2))])
     run = learn(answer, random_mdp(rng, 3, 2), table, 0, episodes=8, gamma=0.9, alpha=0.4)
-    yield by_example(answer, run, [[1, -0.5], [0.5, 2], [0, 0]])
+    yield by_example(answer, run, [[1, -0.5], [0.5, 2], [0, 0]], [[6, 8], [2, -4]])
 
 
 @check(LEARNERS, weight=3)
@@ -187,13 +192,15 @@ def terminal(answer):
     """Start weights and terminal states"""
     # Every step is terminal, so it does not matter what the learner would bootstrap from.
     env = random_mdp(answer.rng(), 2, 2, ending=1)
-    yield learn(answer, env, np.eye(4), 7, episodes=8, gamma=1.0, alpha=0.5).values
+    run = learn(answer, env, np.eye(4), 7, episodes=6, gamma=1.0, alpha=0.5)
+    yield by_example(answer, run, np.eye(3), [[7] * 3] * 2, gamma=1.0)
 
 
 @check(LEARNERS, weight=3)
 def time_limit(answer):
     """Time limits"""
-    yield learn(answer, one_step_mdp(answer.rng()), np.eye(5), 6, episodes=8, gamma=1.0, alpha=0.5).values
+    run = learn(answer, one_step_mdp(answer.rng()), np.eye(5), 6, episodes=6, gamma=1.0, alpha=0.5)
+    yield by_example(answer, run, np.eye(3), [[6] * 3] * 2, gamma=1.0, limit=1)
 
 
 def varied(answer):

@@ -5,15 +5,15 @@ import numpy as np
 from grader.envs import Corridor
 
 
-def two_steps(answer, features, weights, gamma, alpha):
-    """In one episode of Corridor with action 1 throughout (rewards -1, then 10 and terminated), features {features}
-    for states 0, 1 and 2, weights={weights}, gamma={gamma} and alpha={alpha},"""
-    W = answer(Corridor(), lambda state, q: 1, lambda state: features[state].copy(), 1, gamma, alpha, weights.copy())
-    return {"W": W}
+def corridor(answer, limit, features, weights, gamma, alpha):
+    """Take one episode of Corridor(limit={limit}), always going right. States 0, 1 and 2 have the features
+    {features}. From weights={weights}, with gamma={gamma} and alpha={alpha},"""
+    env = Corridor(limit)
+    return {"W": answer(env, lambda s, q: 1, lambda s: features[s].copy(), 1, gamma, alpha, weights.copy())}
 
 
 def rows(answer, mean, std, draws, rng):
-    """Each row of sample_population(mean={mean}, std={std}, size={draws})"""
+    """Count each row of sample_population(mean={mean}, std={std}, size={draws}) as one call. A row"""
     return np.asarray(answer(mean, std, draws, rng)).tolist()
 
 

@@ -376,7 +376,9 @@ costs = {total: -(everywhere @ learned[total].T).max(axis=2) for total in (1, 20
 figure, axes = plt.subplots(1, 3, figsize=(12, 3.6), layout="constrained", sharey=True)
 for ax, (total, cost) in zip(axes, costs.items()):
     figure.colorbar(ax.pcolormesh(positions, velocities, cost))
-    ax.set(title=f"Steps to go, after episode {total}", xlabel="Position (the goal is at 0.5)")
+    ax.set(
+        title=f"Steps to go, after episode {total}", xlabel="Position (the goal is at 0.5)", xticks=[-1, -0.5, 0, 0.5]
+    )
 axes[0].set_ylabel("Velocity")
 plt.show()
 
@@ -486,16 +488,16 @@ for name, (learner, table, gamma, first) in RUNS.items():
     largest[name] = np.abs(np.array(history[name]) @ table.T).max(axis=(1, 2))
 
 figure, (left, right) = plt.subplots(1, 2, figsize=(11, 4.2), layout="constrained")
-clock, gathering = 100 * np.arange(51), np.array(history["Q-learning"])[:, 1]
-left.plot(clock, gathering[:, :6], color="C9", linewidth=1, label=["Weights 0 to 5"] + [None] * 5)
-left.plot(clock, gathering[:, 6], color="C5", label="Weight 6")
-left.plot(clock, gathering[:, 7], color="C4", label="Weight 7, the shared one")
-left.set(title="Q-learning: gather's weights", xlabel="Step", ylabel="Weight")
+clock, gathering = 100 * np.arange(51), np.array(history["Q-learning"])[:16, 1]
+left.plot(clock[:16], gathering[:, :6], color="C9", linewidth=1, label=["Weights 0 to 5"] + [None] * 5)
+left.plot(clock[:16], gathering[:, 6], color="C5", label="Weight 6")
+left.plot(clock[:16], gathering[:, 7], color="C4", label="Weight 7, the shared one")
+left.set(title="Q-learning: gather's weights, early on", xlabel="Step", ylabel="Weight")
 left.legend()
 for name, curve in largest.items():
     right.semilogy(clock, curve, label=name)
-right.set(title="The largest error in any value", xlabel="Step", ylabel="Largest |Q(s, a)|", ylim=(1e-2, None))
-right.legend()
+right.set(title="The largest error in any value", xlabel="Step", ylabel="Largest |Q(s, a)|", ylim=(1e-2, 1e8))
+right.legend(loc="upper left")
 plt.show()
 
 # %% tags=["staff"]
@@ -528,8 +530,7 @@ assert gathering[-1].argmax() == 7
 # as before, but $W_a \cdot x(s)$ no longer has to predict a return. It only has to rank the actions.
 #
 # **Task.** Run that policy for exactly `episodes` episodes, each from `env.reset()` until it is terminated or truncated.
-# Return the mean, over the episodes, of the plain sum of their rewards. Break ties as you like. Do not seed `env`: each episode
-# should be a new one.
+# Return the mean, over the episodes, of the plain sum of their rewards. Break ties as you like. You need not seed `env`.
 
 
 # %% points=6
