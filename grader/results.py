@@ -41,6 +41,7 @@ class ExerciseResult(Struct, frozen=True):
     written: str = ""
     attention: str = ""  # why staff may want to look at it
     figures: tuple[Figure, ...] = ()
+    comment: str = ""  # from a marker
 
 
 class Result(Struct, frozen=True):
@@ -51,13 +52,25 @@ class Result(Struct, frozen=True):
     max_score: int
     exercises: tuple[ExerciseResult, ...] = ()
     attention: str = ""
+    # The judge leaves the rest alone. gradebook/standing.py fills them in from what staff have decided.
+    name: str = ""
+    penalty: int = 0
+    fixed: int | None = None  # a total that replaces the sum
+    remark: str = ""  # tells the student how the total came about
 
     @property
-    def score(self) -> int | None:
+    def raw(self) -> int | None:
         """The points earned so far, or None if nothing could be marked."""
         return sum(exercise.score or 0 for exercise in self.exercises) if self.exercises else None
 
     @property
+    def score(self) -> int | None:
+        """The total that every view shows."""
+        if self.fixed is not None:
+            return self.fixed
+        return None if (raw := self.raw) is None else raw - self.penalty
+
+    @property
     def waiting(self) -> int:
         """The points that wait for a marker."""
-        return sum(exercise.max_score for exercise in self.exercises if exercise.score is None)
+        return sum(e.max_score for e in self.exercises if e.score is None) if self.fixed is None else 0

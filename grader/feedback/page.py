@@ -3,6 +3,7 @@
 import re
 from base64 import b64encode
 from functools import cache, lru_cache
+from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 from markupsafe import Markup, escape
@@ -28,7 +29,7 @@ def _template() -> Template:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters.update(code=_code, words=_words, base64=lambda data: b64encode(data).decode())
+    environment.filters.update(FILTERS)
     return environment.get_template("page.html")
 
 
@@ -48,3 +49,6 @@ def _code(excerpt: Excerpt) -> Markup:
 @cache
 def _formatter() -> HtmlFormatter:
     return HtmlFormatter(nowrap=True)
+
+
+FILTERS: dict[str, Any] = {"code": _code, "words": _words, "base64": lambda data: b64encode(data).decode()}

@@ -2,14 +2,16 @@
 
 import statistics
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from rich.console import Console
 from rich.table import Table
 
+from grader.feedback import attention
 from grader.gradebook.batch import Run
-from grader.results import ExerciseResult
+from grader.gradebook.standing import Standing
+from grader.results import ExerciseResult, Result
 
 MAX_LISTED = 25
 
@@ -30,14 +32,13 @@ def show(run: Run, out: Path, seconds: float, console: Console) -> None:
             f"median {statistics.median(scores):g}, from {min(scores)} to {max(scores)}.\n"
         )
         console.print(_table([exercise for result in results for exercise in result.exercises]))
-    if attention := list(_attention(run)):
-        console.print("\nNeeds attention", style="bold")
-        for line in attention[:MAX_LISTED]:
-            console.print(f"  {harmless(line)[:400]}", soft_wrap=True)
-        if len(attention) > MAX_LISTED:
-            console.print(f"  and {len(attention) - MAX_LISTED} more; see each student's result.json.")
+    names = {result.student: label(result) for result in results}
+    changed = [f"{names.get(c.student, c.student)}: {c.before} -> {c.after}. {' '.join(c.why)}" for c in run.changes]
+    show_lines("Changed", changed, console)
+    show_lines("Needs attention", list(_attention(run)), console)
     console.print("\n" + harmless(f"Grades: {out / 'grades.csv'}"), soft_wrap=True)
     console.print(harmless(f"Feedback: {out / 'STUDENT' / 'feedback.html'}"), soft_wrap=True)
+    console.print(harmless(f"To mark: rlgrade review {out}"), soft_wrap=True)
 
 
 def _table(exercises: Sequence[ExerciseResult]) -> Table:
@@ -60,18 +61,37 @@ def _table(exercises: Sequence[ExerciseResult]) -> Table:
 
 
 def _attention(run: Run) -> Iterator[str]:
-    """The most pressing first."""
-    for status in ("error", "unreadable", "missing"):
-        yield from (f"{r.student}: {status}. {r.attention or r.message}" for r in run.results if r.status == status)
+    yield from grouped(item for items in attention.of(run.standings).values() for item in items)
     if run.outdated:
-        yield f"Graded with older checks, and not in this run: {', '.join(run.outdated)}"
+        yield "`rlgrade regrade` brings older grades up to date."
     if run.absent:
-        yield f"{len(run.absent)} had no notebook in this run, and keep an earlier result: {', '.join(run.absent)}"
+        yield f"{len(run.absent)} had no notebook in this run, and keep an earlier result: {listed(run.absent)}"
+    if run.strangers:
+        yield f"These have a submission time, but match no submission: {listed(run.strangers)}"
     if run.ignored:
-        yield f"Ignored, as they are not notebooks: {', '.join(run.ignored)}"
-    for result in run.results:
-        if result.exercises and result.attention:
-            yield f"{result.student}: {result.attention}"
-        for reason in dict.fromkeys(exercise.attention for exercise in result.exercises if exercise.attention):
-            names = ", ".join(exercise.name for exercise in result.exercises if exercise.attention == reason)
-            yield f"{result.student}: {names}: {reason}."
+        yield f"Ignored, as they are not notebooks: {listed(run.ignored)}"
+
+
+def grouped(items: Iterable[tuple[Standing, str]]) -> list[str]:
+    """What many students share is said once."""
+    alike: defaultdict[str, list[str]] = defaultdict(list)
+    for standing, text in items:
+        alike[text].append(label(standing.result))
+    return [f"{listed(students)}: {text}" for text, students in alike.items()]
+
+
+def label(result: Result) -> str:
+    return f"{result.name} ({result.student})" if result.name not in ("", result.student) else result.student
+
+
+def listed(names: Sequence[str], most: int = 8) -> str:
+    return ", ".join(names[:most]) + f" and {len(names) - most} more" * (len(names) > most)
+
+
+def show_lines(heading: str, lines: Sequence[str], console: Console) -> None:
+    if lines:
+        console.print(f"\n{heading}", style="bold")
+    for line in lines[:MAX_LISTED]:
+        console.print(f"  {harmless(line)[:600]}", soft_wrap=True)
+    if len(lines) > MAX_LISTED:
+        console.print(f"  and {len(lines) - MAX_LISTED} more; `rlgrade review` shows them all.")

@@ -1,9 +1,8 @@
-"""One run of `grade`: find what is new or changed, grade it, and bring the outputs up to date."""
+"""One run of `grade` or `regrade`: find what is new or changed, grade it, and bring the outputs up to date."""
 
 import contextlib
-import sqlite3
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import filelock
@@ -11,19 +10,37 @@ import filelock
 from grader.course.assignment import Assignment, built_in, titles
 from grader.errors import UserError
 from grader.feedback import files
-from grader.gradebook.store import FILE, Gradebook
+from grader.gradebook import changes, receiving, store
+from grader.gradebook.deciding import record_times
+from grader.gradebook.entries import Change, now
+from grader.gradebook.standing import Standing
+from grader.gradebook.term import Term
 from grader.gradebook.workers import Graded, Job, grade_all
 from grader.intake.discover import discover
+from grader.intake.roster import Roster
 from grader.results import Result
 
+Progress = Callable[[Iterator[Graded], int], Iterable[Graded]]
 
-@dataclass(frozen=True)
+
+@dataclass
 class Run:
-    results: list[Result]  # everyone in the gradebook
-    graded: int
-    ignored: list[str]  # loose files that are not notebooks
-    outdated: list[str]  # students whose grade is from older checks, and who were not in this run
-    absent: list[str]  # students who keep an earlier grade, as this run had no notebook of theirs
+    standings: list[Standing] = field(default_factory=list)  # everyone in the class
+    graded: int = 0
+    ignored: list[str] = field(default_factory=list)  # loose files that are not notebooks
+    absent: list[str] = field(default_factory=list)  # students who keep a grade, as this run had no notebook of theirs
+    strangers: list[str] = field(default_factory=list)  # rows of the table of times that match no submission
+    changes: list[Change] = field(default_factory=list)
+    started: str = field(default_factory=now)
+
+    @property
+    def results(self) -> list[Result]:
+        """Without their figures."""
+        return [standing.result for standing in self.standings]
+
+    @property
+    def outdated(self) -> list[str]:
+        return [s.student for s in self.standings if any(flag.kind == "outdated" for flag in s.flags)]
 
 
 def run(
@@ -32,47 +49,66 @@ def run(
     out: Path,
     jobs: int,
     confined: bool = True,
-    progress: Callable[[Iterator[Graded], int], Iterable[Graded]] = lambda results, total: results,
+    progress: Progress = lambda results, total: results,
+    roster: Roster | None = None,
+    times: Roster | None = None,
 ) -> Run:
+    """With no `paths`, it grades the gradebook's own copies again."""
     for path in paths:
         if not path.exists():
             raise UserError(f"{path} does not exist.")
         if path.resolve() == out.resolve():
             raise UserError("--out must not be the folder of submissions itself.")
-    checks = assignment.fingerprint()
-    job = Job(assignment.folder, (assignment.folder.parent, built_in(), out, *paths), confined)
-    with _opened(out, assignment.name) as book:
-        settled, known = book.settled(), book.handed_in()
-        submissions, ignored = discover(paths, titles(assignment.folder), out, known)
-        if not submissions:
+    job, done = Job(assignment.folder, (assignment.folder.parent, built_in(), out, *paths), confined), Run()
+    with _locked(out), store.opened(out, assignment.name) as book:
+        known = book.handed_in()
+        submissions, done.ignored = discover(paths, titles(assignment.folder), out, known)
+        if paths and not submissions:
             raise UserError(f"There are no notebooks in {', '.join(map(str, paths))}.")
         # An empty folder does not take away a mark.
         submissions = [s for s in submissions if s.notebooks or s.student not in known]
-        due = [s for s in submissions if s.student not in settled or settled[s.student] != (s.fingerprint(), checks)]
+        checks, hashes = assignment.fingerprint(), receiving.receive(book, submissions, jobs)
+        with book.writing():
+            book.put(receiving.sheet_of(assignment, checks))
+            if roster:
+                book.put(roster)
+            if table := times or roster:
+                done.strangers = record_times(Term(book), table, hashes)
+        term, settled = Term(book), book.settled()
+        due = [s for s in submissions if settled.get(s.student) != (hashes[s.student], checks)]
+        done.absent = sorted(known - hashes.keys() - term.dropped) if paths else []
         try:
-            with contextlib.closing(grade_all(assignment, job, due, jobs)) as graded:
-                for result, fingerprint in progress(graded, len(due)):
-                    files.withdraw(out, result.student)
-                    book.add(result, fingerprint, checks)
-                    files.publish(out, result)
+            for turn in [*receiving.outdated(term, hashes if paths else None), due]:
+                with contextlib.closing(grade_all(assignment, job, turn, jobs)) as graded:
+                    given = {submission.student: submission for submission in turn}
+                    for result, fingerprint in progress(graded, len(turn)):
+                        _record(term, done, result, fingerprint or given[result.student].fingerprint())
         finally:
             # Also after Ctrl-C, and for whatever a killed run recorded but did not write out.
-            results = list(book.results())
-            files.complete(out, results, [task.name for task in assignment.tasks])
-        outdated = [student for student, (_, version) in book.settled().items() if version != checks]
-    return Run(results, len(due), ignored, outdated, sorted(known - {s.student for s in submissions}))
+            done.standings = files.refresh(book)
+    return done
+
+
+def _record(term: Term, done: Run, result: Result, fingerprint: str) -> None:
+    book = term.book
+    files.withdraw(book.folder, result.student)
+    with book.writing():
+        before = term.standing(result.student)
+        book.add(result, fingerprint, term.sheet.checks)
+        after = term.standing(result.student)
+        if change := changes.between(before, after, done.started):
+            book.note(change)
+            done.changes.append(change)
+    done.graded += 1
+    with files.lock(book.folder):
+        files.hand_out(book, after)
 
 
 @contextlib.contextmanager
-def _opened(out: Path, assignment: str) -> Iterator[Gradebook]:
+def _locked(out: Path) -> Iterator[None]:
     out.mkdir(parents=True, exist_ok=True)
     try:
-        with (
-            filelock.FileLock(out / ".lock", timeout=2),
-            contextlib.closing(Gradebook(out, assignment)) as book,
-        ):
-            yield book
+        with filelock.FileLock(out / ".lock", timeout=2):
+            yield
     except filelock.Timeout:
         raise UserError(f"Another rlgrade is grading into {out}. Wait for it to finish.") from None
-    except sqlite3.DatabaseError as error:
-        raise UserError(f"Cannot use {out / FILE}: {error}. What it already held is unchanged.") from None

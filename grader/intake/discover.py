@@ -1,5 +1,6 @@
 """Works out who handed in which files, from notebooks, folders and zips. Nothing is unpacked to disk."""
 
+import csv
 import hashlib
 import io
 import os
@@ -7,16 +8,21 @@ import unicodedata
 import zipfile
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path, PurePosixPath
 
 from grader.errors import UserError
+from grader.intake.downloads import CLONES, Origin, clone_prefix, from_lms
 from grader.intake.notebook import Unreadable
 
 MAX_FILE = 150 << 20
 MAX_ZIP_ENTRIES = 100_000
+MAX_ZIP_INDEX = 16 << 20
+MAX_ZIPS = 20  # inside one of a student's zips, at any depth
 MAX_CANDIDATES = 20
+SCORES = "scores.csv"  # Classroom 50 leaves it beside the clones
+NO_ORIGIN = Origin()
 CLUTTER = ("__MACOSX", "__pycache__", "site-packages", "node_modules")
 
 
@@ -28,6 +34,7 @@ class File:
     path: Path
     members: tuple[str, ...] = ()
     problem: str = ""
+    origin: Origin = NO_ORIGIN
 
     @property
     def name(self) -> str:
@@ -58,6 +65,7 @@ class Submission:
     student: str
     notebooks: tuple[File, ...]
     others: tuple[str, ...]  # names of files that are not notebooks
+    origin: Origin = NO_ORIGIN
 
     def fingerprint(self) -> str:
         """Changes when anything does that could change the result."""
@@ -84,7 +92,12 @@ def discover(
     _archive.cache_clear()
     files: defaultdict[str, dict[tuple[Path, tuple[str, ...]], File]] = defaultdict(dict)
     loose = []
-    given = [_given(path, out.resolve()) for path in paths]
+    given = [
+        (owner, _opened(_by_student(download, name, titles, known)))
+        for owner, found in (_given(path, out.resolve()) for path in paths)
+        for name, download in _downloads(owner, found)
+    ]
+    given = _newest_uploads(given)
     tops = [
         [_student(file) if len(file.parts) == 1 else "" for file in found if _is_notebook(file)] for _, found in given
     ]
@@ -94,7 +107,7 @@ def discover(
     for (owner, found), names in zip(given, tops):
         nameless = [n.lower() in titles or len(owners[n]) > 1 or (owner in known and n not in known) for n in names]
         if names and all(names) and all(nameless):
-            found = [File((owner, *file.parts), file.path, file.members, file.problem) for file in found]
+            found = [replace(file, parts=(owner, *file.parts)) for file in found]
         for file in found:
             if len(file.parts) > 1 or _is_notebook(file) or file.problem:
                 files[_student(file)][file.path.absolute(), file.members] = file
@@ -104,7 +117,8 @@ def discover(
     for student, theirs in sorted(files.items()):
         own = sorted(theirs.values(), key=lambda file: file.parts)
         others = tuple(file.name for file in own if file.parts[-1] and not _is_candidate(file))
-        submissions.append(Submission(student, tuple(filter(_is_candidate, own)), others[:5]))
+        origin = max((file.origin for file in own), key=lambda origin: (origin.upload, origin.lms))
+        submissions.append(Submission(student, tuple(filter(_is_candidate, own)), others[:5], origin))
     return submissions, sorted(loose)
 
 
@@ -123,7 +137,85 @@ def _given(path: Path, out: Path) -> tuple[str, list[File]]:
         found, owner = [top], path.parent.name
     else:
         raise UserError(f"{path} is not a notebook, a folder or a zip.")
-    return _clean(owner), [inner for file in found for inner in (_unzipped(file) if _is_zip(file) else [file])]
+    return _clean(owner), found
+
+
+def _downloads(owner: str, files: list[File]) -> list[tuple[str, list[File]]]:
+    """The class itself or, if it holds nothing but whole downloads, each of those.
+
+    If anything else is there, these could be students' own folders, and no student may name another.
+    """
+    tops: defaultdict[str, list[File]] = defaultdict(list)
+    for file in files:
+        if len(file.parts) > 1 or _is_notebook(file) or _is_zip(file):
+            tops[file.parts[0]].append(file)
+    if from_lms(tops):
+        return [(owner, files)]
+    downloads = []
+    for top, held in tops.items():
+        if len(held[0].parts) == 1 and _is_zip(held[0]):
+            top, held = top[:-4], _unzipped(held[0])
+        inside = [replace(file, parts=file.parts[1:]) for file in held if any(file.parts[1:])]
+        ids = {student for student, _, _ in from_lms({file.parts[0] for file in inside}).values()}
+        if len(ids) < 2 and not (CLONES.fullmatch(top) and clone_prefix(top, _folders(inside), (), ())):
+            return [(owner, files)]
+        downloads.append((top, inside))
+    return downloads or [(owner, files)]
+
+
+def _by_student(files: list[File], folder: str, titles: Collection[str], known: Collection[str]) -> list[File]:
+    """With an id or a login in place of each name that a platform gave. A student who is known keeps their name."""
+    named = from_lms({file.parts[0] for file in files if len(file.parts) > 1 or not file.name.endswith(".csv")})
+    scores = [file for file in files if file.parts == (SCORES,) and not file.problem]
+    lines = scores[0].read().decode("utf-8-sig", "replace").splitlines() if scores else []
+    logins = [row.get("username") or "" for row in csv.DictReader(line[:1000] for line in lines)]
+    prefix = clone_prefix(folder, _folders(files), logins, titles)
+    placed = []
+    for file in files:
+        top, *rest = file.parts
+        if top in named and _student(file) not in known:
+            student, name, origin = named[top]
+            file = replace(file, parts=(student, *([name] if name or not rest else []), *rest), origin=origin)
+        elif prefix and rest and top.lower().startswith(prefix) and top not in known:
+            file = replace(file, parts=(top[len(prefix) :], *rest))
+        if not (prefix and file in scores):
+            placed.append(file)
+    return placed
+
+
+def _folders(files: list[File]) -> set[str]:
+    return {file.parts[0] for file in files if len(file.parts) > 1}
+
+
+def _newest_uploads(given: list[tuple[str, list[File]]]) -> list[tuple[str, list[File]]]:
+    """Of a student's files in several Canvas downloads, those of the download with their last upload."""
+    uploads = sorted((f.origin.upload, n, f.parts[0]) for n, (_, files) in enumerate(given) for f in files)
+    newest = {student: number for _, number, student in uploads}
+    return [
+        (owner, [file for file in files if not file.origin.upload or newest[file.parts[0]] == number])
+        for number, (owner, files) in enumerate(given)
+    ]
+
+
+def _opened(files: list[File]) -> list[File]:
+    """With each zip replaced by what it holds, and so on for the zips among that."""
+    found = []
+    for file in files:
+        held: list[File] = []
+        waiting, zips = [file], 0
+        while waiting and zips <= MAX_ZIPS and len(held) <= MAX_ZIP_ENTRIES:
+            if _is_zip(inner := waiting.pop()):
+                waiting += _unzipped(inner)
+                zips += inner is not file
+            else:
+                held.append(inner)
+        if waiting:
+            problem = f"The zip holds more than {MAX_ZIPS} other zips or {MAX_ZIP_ENTRIES:,} files."
+            held = [replace(file, problem=problem)]
+        # A zip may hold a whole Python installation, and a few names are enough to say what was there.
+        others = sorted((inner for inner in held if not _is_candidate(inner)), key=lambda f: (not f.parts[-1], f.parts))
+        found += [*filter(_is_candidate, held), *others[:5]]
+    return found
 
 
 def _walk(top: Path, out: Path) -> Iterator[File]:
@@ -160,13 +252,13 @@ def _unzipped(file: File) -> list[File]:
         if len(names) > MAX_ZIP_ENTRIES:
             raise Unreadable(f"it has more than {MAX_ZIP_ENTRIES:,} entries")
     except Exception as error:
-        return [File(file.parts, file.path, file.members, f"The zip cannot be opened: {str(error).rstrip('.')}.")]
-    found = [File((*parts, ""), file.path, file.members)] if parts else []
+        return [replace(file, problem=f"The zip cannot be opened: {str(error).rstrip('.')}.")]
+    found = [replace(file, parts=(*parts, ""))] if parts else []
     for name in names:
         inner = [_clean(part) for part in PurePosixPath(name.replace("\\", "/")).parts if part not in ("/", "..")]
         if inner and not any(map(_is_clutter, inner)):
             place = (*parts, *inner, *([""] if name.endswith("/") else []))
-            found.append(File(place, file.path, (*file.members, name)))
+            found.append(File(place, file.path, (*file.members, name), origin=file.origin))
     return found
 
 
@@ -174,15 +266,34 @@ def _unwrapped(files: list[File], stem: str) -> list[File]:
     """Zipping a class's folder puts everything under that folder's name."""
     tops = {file.parts[0] for file in files}
     inside = {file.parts[1] for file in files if len(file.parts) > 1 and (_is_notebook(file) or _is_zip(file))}
-    if len(tops) != 1 or not inside or (len(inside) == 1 and tops != {stem}):
+    if len(tops) != 1 or from_lms(tops) or CLONES.fullmatch(min(tops)):
+        return files
+    if not inside or (len(inside) == 1 and tops != {stem}):
         return files
     return [File(file.parts[1:], file.path, file.members) for file in files if any(file.parts[1:])]
+
+
+class _Source(io.BufferedReader):
+    """zipfile reads an index in one piece, and builds every entry before they can be counted."""
+
+    opening = True
+
+    def read(self, size: int | None = -1) -> bytes:
+        if self.opening and (size or 0) > MAX_ZIP_INDEX:
+            raise Unreadable(f"its list of entries is over {MAX_ZIP_INDEX >> 20} MB")
+        return super().read(size)
+
+    def __del__(self) -> None:
+        self.close()
 
 
 @lru_cache(maxsize=2)
 def _archive(file: File, pid: int) -> zipfile.ZipFile:
     """Kept open, as a class's zip is read once for each student. Processes must not share its position."""
-    return zipfile.ZipFile(io.BytesIO(file.read()) if file.members else file.path)
+    source = _Source(io.BytesIO(file.read()) if file.members else io.FileIO(file.path))
+    archive = zipfile.ZipFile(source)
+    source.opening = False
+    return archive
 
 
 def _check_size(size: int) -> None:

@@ -1,0 +1,38 @@
+"""What staff should look at, for the terminal and the review page alike."""
+
+from collections.abc import Iterable, Iterator
+
+from grader.gradebook.standing import Standing
+
+# The most pressing first: a heading, and what to do.
+KINDS = {
+    "error": ("The grader failed", "Grade again. None of these is a zero."),
+    "unreadable": ("Unreadable", "Ask for the notebook again, or set a total by hand."),
+    "roster": ("Not matched to the roster", "On the student's page, say who it is or leave it out."),
+    "time": ("Lateness is not settled", "On the student's page, enter the time or an extension."),
+    "stale": ("Marked on another submission", "Save the mark again to confirm it, or change it."),
+    "mark": ("Overrides to check", "Save the mark again to confirm it, or withdraw it."),
+    "outdated": ("Not graded with today's checks", "Run rlgrade regrade."),
+    "missing": ("No notebook", ""),
+    "answer": ("Worth a look", "The grader gave a mark, but a person might judge otherwise."),
+}
+
+
+def of(standings: Iterable[Standing]) -> dict[str, list[tuple[Standing, str]]]:
+    found: dict[str, list[tuple[Standing, str]]] = {kind: [] for kind in KINDS}
+    for standing in standings:
+        for kind, text in reasons(standing):
+            found[kind].append((standing, text))
+    return {kind: items for kind, items in found.items() if items}
+
+
+def reasons(standing: Standing) -> Iterator[tuple[str, str]]:
+    result = standing.result
+    if result.status in KINDS:
+        yield result.status, f"{result.status}. {result.attention or result.message}"
+    elif result.exercises and result.attention:
+        yield "answer", result.attention
+    yield from ((flag.kind, flag.text) for flag in standing.flags)
+    for reason in dict.fromkeys(exercise.attention for exercise in result.exercises if exercise.attention):
+        names = ", ".join(exercise.name for exercise in result.exercises if exercise.attention == reason)
+        yield "answer", f"{names}: {reason}."

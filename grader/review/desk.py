@@ -1,0 +1,114 @@
+"""What lasts from one request to the next, and what each request starts from."""
+
+import contextlib
+import threading
+import time
+from concurrent.futures import Future
+from pathlib import Path
+from typing import Any
+from urllib.parse import unquote
+
+from flask import abort, current_app, g, request
+from markupsafe import Markup
+
+from grader.feedback import files
+from grader.gradebook import store
+from grader.gradebook.standing import Standing
+from grader.gradebook.term import Term
+from grader.review.helper import Helper
+from grader.review.overview import alias
+
+PRESENT = 20  # seconds for which a marker is taken to be still on an answer
+
+
+class Desk:
+    def __init__(self, folder: Path, marker: str) -> None:
+        self.folder, self.marker = folder, marker
+        self.renderer = Helper("grader.review.render", seconds=10)
+        self.comparer = Helper("grader.review.similar", seconds=600)
+        self.comparing: Future[Any] | None = None
+        self.places: dict[str, tuple[str, str, str, float]] = {}  # for each tab: question, student, marker and when
+        self.rendered: dict[str, Markup] = {}
+        self.writer = threading.Lock()
+        self.behind: threading.Timer | None = None
+        self.renderer.start("warm")
+
+    def close(self) -> None:
+        self.renderer.close()
+        self.comparer.close()
+        if self.behind:
+            self.behind.cancel()
+            self.refresh()
+
+    def refresh(self) -> None:
+        with store.opened(self.folder) as book:
+            files.refresh(book)
+
+    def refresh_soon(self) -> None:
+        """Brings grades.csv up to date once there is a pause, so that no marker waits for the whole class."""
+        with self.writer:
+            if self.behind:
+                self.behind.cancel()
+            self.behind = threading.Timer(1, self.refresh)
+            self.behind.start()
+
+    def markdown(self, *texts: str) -> list[Markup]:
+        if new := [text for text in texts if text not in self.rendered]:
+            pages = self.renderer.call("markdown", new) or [Markup("<pre>{}</pre>").format(text) for text in new]
+            self.rendered.update(zip(new, map(Markup, pages)))
+        return [self.rendered[text] for text in texts]
+
+    def others(self, tab: str, question: str, student: str) -> dict[str, str]:
+        """Notes where a marker is, and says which answers to the question others have open."""
+        self.places[tab] = question, student, marker(), (now := time.monotonic())
+        places = [place for other, place in list(self.places.items()) if other != tab]
+        return {theirs: name for asked, theirs, name, when in places if asked == question and now - when < PRESENT}
+
+
+def desk() -> Desk:
+    found: Desk = current_app.extensions["desk"]
+    return found
+
+
+def book() -> store.Gradebook:
+    if "book" not in g:
+        g.open = contextlib.ExitStack()
+        g.book = g.open.enter_context(store.opened(desk().folder))
+    found: store.Gradebook = g.book
+    return found
+
+
+def term() -> Term:
+    if "term" not in g:
+        g.term = Term(book())
+    found: Term = g.term
+    return found
+
+
+def everyone() -> list[Standing]:
+    """By name or, while names are hidden, in an order that does not give them away."""
+    if "everyone" not in g:
+        g.everyone = sorted(term().standings(), key=who) if hidden() else term().standings()
+    found: list[Standing] = g.everyone
+    return found
+
+
+def standing_of(student: str) -> Standing:
+    if student not in term().origins and student not in term().absentees:
+        abort(404, "There is no such student.")
+    return term().standing(student)
+
+
+def marker() -> str:
+    return unquote(request.cookies.get("rlgrade-marker", "")).strip()[:60] or desk().marker
+
+
+def hidden() -> bool:
+    if "hidden" not in g:
+        g.hidden = request.cookies.get("rlgrade-hide") == "1"
+    return bool(g.hidden)
+
+
+def who(standing: Standing) -> str:
+    result = standing.result
+    return alias(result.assignment, result.student) if hidden() else result.name or result.student
