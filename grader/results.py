@@ -42,6 +42,7 @@ class ExerciseResult(Struct, frozen=True):
     attention: str = ""  # why staff may want to look at it
     figures: tuple[Figure, ...] = ()
     comment: str = ""  # from a marker
+    trained: str = ""  # a hash of what a GPU training used, so that a regrade can keep its result
 
 
 class Result(Struct, frozen=True):

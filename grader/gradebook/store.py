@@ -141,6 +141,12 @@ class Gradebook:
         rows = self.db.execute(query, {"student": student})
         return [Attempt(id, submission, checks, _result(text)) for id, submission, checks, text in rows]
 
+    def history(self, student: str) -> Iterator[Result]:
+        """Every attempt of a student's, the newest first, with its figures."""
+        query = "SELECT id, result FROM attempts WHERE student = ? ORDER BY id DESC"
+        for attempt, text in self.db.execute(query, [student]).fetchall():
+            yield self.with_figures(_result(text), attempt)
+
     def with_figures(self, result: Result, attempt: int) -> Result:
         row = self.db.execute("SELECT figures FROM attempts WHERE id = ?", [attempt]).fetchone()
         if not (row and row[0]):

@@ -60,9 +60,10 @@ class _Prose(_Renderer):
 
 
 def _math(latex: str, display: str) -> str:
+    # The converter knows `aligned` by its other name, and would raise a prime that is raised already.
+    plain = re.sub(r"(\\(?:begin|end))\{aligned\}", r"\1{align*}", latex).replace("'", "′")
     try:
-        # The converter knows `aligned` by its other name.
-        return str(convert(re.sub(r"(\\(?:begin|end))\{aligned\}", r"\1{align*}", latex), display=display))
+        return str(convert(plain, display=display))
     except Exception:  # it has many, for LaTeX that is not right
         return f"<code>{html.escape(latex)}</code>"
 

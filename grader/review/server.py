@@ -59,9 +59,12 @@ def listening(folder: Path, port: int = 0, marker: str | None = None) -> Iterato
     except OSError as error:
         raise UserError(f"Cannot use port {port}: {error.strerror}. Leave out --port to take a free one.") from None
     token = secrets.token_urlsafe(24)
-    with listener, contextlib.closing(Desk(folder, marker or whoami())) as desk:
-        with make_server(HOST, port, application(desk, token), threaded=True, fd=listener.fileno()) as server:
-            yield server, f"http://{HOST}:{listener.getsockname()[1]}/{token}/"
+    with (
+        listener,
+        contextlib.closing(Desk(folder, marker or whoami())) as desk,
+        make_server(HOST, port, application(desk, token), threaded=True, fd=listener.fileno()) as server,
+    ):
+        yield server, f"http://{HOST}:{listener.getsockname()[1]}/{token}/"
 
 
 def serve(folder: Path, port: int, marker: str | None, browser: bool) -> None:

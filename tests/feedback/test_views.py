@@ -10,6 +10,9 @@ from rich.console import Console
 from grader.feedback import files, summary
 from grader.feedback.page import render
 from grader.gradebook.batch import Run
+from grader.gradebook.entries import Attempt, Change
+from grader.gradebook.policy import Policy
+from grader.gradebook.standing import weigh
 from grader.results import Excerpt, ExerciseResult, Result
 
 HOSTILE = "</pre><script>alert(1)</script><img src=//x> `<b>` [bold]\x1b[2J\n::error::x ##[error]y {{ 7 * 7 }}"
@@ -31,17 +34,18 @@ def test_the_page_shows_no_reference_code(grade, right, control):
 
 def test_the_summary_cannot_steer_a_terminal_or_a_ci_log():
     console = Console(file=io.StringIO(), markup=False, highlight=False)
-    summary.show(Run([Result(HOSTILE, "a", "unreadable", HOSTILE, 5)], 1, [HOSTILE], [], []), Path("out"), 1, console)
+    attempt = Attempt(1, "", "", Result(HOSTILE, "a", "unreadable", HOSTILE, 5, name=HOSTILE))
+    change = Change(HOSTILE, "", "1", "2", (HOSTILE,))
+    summary.show(Run([weigh(attempt, None, {}, Policy())], 1, [HOSTILE], changes=[change]), Path("out"), 1, console)
     text = console.file.getvalue()
     assert "[bold]" in text
     assert not any(marker in text for marker in ("\x1b", "::", "##["))
 
 
-def test_names_are_not_formulas(tmp_path):
+def test_names_are_not_formulas():
     names = ["=1+1", "+x", "-x", "@x", "\t=x", "a;=x", 'smith, "jo"']
-    files.complete(tmp_path, [Result(name, "a", "missing", "", 5) for name in names], ["e"])
-    with open(tmp_path / "grades.csv", newline="") as file:
-        cells = [row[0] for row in csv.reader(file)][1:]
+    table = files.table([Result(name, "a", "missing", "", 5) for name in names], ["e"])
+    cells = [row[0] for row in csv.reader(io.StringIO(table))][1:]
     assert cells == ["'=1+1", "'+x", "'-x", "'@x", "'\t'=x", "a;'=x", 'smith, "jo"']
 
 
