@@ -23,7 +23,9 @@ defaults:
 jobs:
   collect:
     # A scheduled run is always on the default branch.
-    if: vars.RLGRADE_ORG != '' && (github.event_name == 'schedule' || github.ref_name == github.event.repository.default_branch)
+    if: >-
+      vars.RLGRADE_ORG != '' && github.event.repository.visibility != 'public' &&
+      (github.event_name == 'schedule' || github.ref_name == github.event.repository.default_branch)
     runs-on: ubuntu-24.04
     timeout-minutes: 60
     permissions:
@@ -47,18 +49,15 @@ jobs:
         run: |
           python -m venv "$RUNNER_TEMP/venv"
           "$RUNNER_TEMP/venv/bin/pip" install --quiet 'uv>=0.8,<1'
-          "$RUNNER_TEMP/venv/bin/uv" pip install --quiet --no-cache --compile-bytecode --python "$RUNNER_TEMP/venv" "$PACKAGE"
+          "$RUNNER_TEMP/venv/bin/uv" pip install --quiet --no-cache --python "$RUNNER_TEMP/venv" "$PACKAGE"
           echo "$RUNNER_TEMP/venv/bin" >> "$GITHUB_PATH"
-      - name: Fetch the gradebooks
-        id: sync
-        run: rlgrade staff sync
       - name: Collect
         run: rlgrade staff collect
         env:
           RLGRADE_READ_TOKEN: ${{ secrets.RLGRADE_READ_TOKEN }}
       - name: See what there is to do
         id: plan
-        if: ${{ !cancelled() && steps.sync.outcome == 'success' }} # one repo's failure holds up no other
+        if: ${{ !cancelled() }} # one repo's failure holds up no other
         run: rlgrade staff plan
       - uses: actions/upload-artifact@v6
         if: ${{ !cancelled() && steps.plan.outputs.grade != '' }}
@@ -77,6 +76,7 @@ jobs:
     timeout-minutes: 350
     env:
       PACKAGE: ${{ needs.collect.outputs.package }}
+      UV_COMPILE_BYTECODE: 1 # the sandbox cannot save any
       ASSIGNMENTS: ${{ needs.collect.outputs.grade }}
     outputs:
       gpu: ${{ steps.grade.outputs.gpu }}
@@ -136,6 +136,7 @@ jobs:
     timeout-minutes: 350
     env:
       PACKAGE: .[deep]
+      UV_COMPILE_BYTECODE: 1
       UV_TORCH_BACKEND: auto # the build that suits the runner's driver
       ASSIGNMENTS: ${{ needs.grade.outputs.gpu }}
     outputs:
@@ -156,6 +157,9 @@ jobs:
       - *install
       - *grade
       - *save
+      - name: Fail if the GPU did # or else every run would pay to try again, and nobody would know
+        if: steps.grade.outputs.gpu != ''
+        run: echo "::error::Some agents still wait for a GPU. The log of Grade says why." && exit 1
       - *clear
 
   publish-gpu:

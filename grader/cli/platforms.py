@@ -38,9 +38,9 @@ def gradescope(
 
     loaded = load(name, course)
     build(loaded, course, out, visibility.value)
-    written = sum(task.points for task in loaded.tasks if task.anchors)
+    rest = sum(task.points for task in loaded.tasks if task.anchors or task.trains)
     print(f"Wrote {out}. It holds the solutions, so give it to no student.")
-    print(f"In Gradescope, set the autograder's points to {loaded.max_score - written}, and mark {written} by hand.")
+    print(f"In Gradescope, set the autograder's points to {loaded.max_score - rest}, and enter {rest} by hand.")
 
 
 @staff.command()
@@ -69,6 +69,8 @@ def sync() -> None:
     from grader.platforms import record
 
     record.sync(Path.cwd(), "Record grades")
+    for work in _room().homeworks:
+        record.refresh(work)
     print("results/ and the staff repo now hold the same grades.")
 
 
@@ -84,8 +86,10 @@ def collect() -> None:
 @staff.command(hidden=True)
 def plan() -> None:
     """Tell the workflow which jobs to run."""
+    from grader.platforms import record
     from grader.platforms.plan import outputs
 
+    record.sync(Path.cwd(), "Collect submissions")  # even if collecting failed
     _output(outputs(_room()))
 
 
@@ -95,6 +99,7 @@ def grade(names: Annotated[list[str], typer.Argument()]) -> None:
     from grader.cli.grading import _grade
     from grader.course import assignment
     from grader.errors import UserError
+    from grader.platforms import lateness
     from grader.platforms.plan import for_gpu
     from grader.platforms.record import STAMP
 
@@ -104,6 +109,7 @@ def grade(names: Annotated[list[str], typer.Argument()]) -> None:
         print(f"\n{work.name}", flush=True)
         try:
             run = _grade(assignment.load(work.folder), [work.submissions], work.results, cores(), confined=True)
+            lateness.enter(work)
             (work.results / STAMP).write_text(work.stamp())
             failed |= any(result.status == "error" for result in run.results)
         except UserError as error:  # which must not hold up the other assignments

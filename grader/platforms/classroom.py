@@ -12,6 +12,7 @@ import msgspec
 
 from grader.course.assignment import PACKAGE, find, solutions
 from grader.errors import UserError
+from grader.gradebook.policy import Policy
 from grader.platforms import project
 
 SETTINGS = "classroom.toml"
@@ -22,11 +23,26 @@ class Rules(msgspec.Struct, forbid_unknown_fields=True):
     prefix: Annotated[str, msgspec.Meta(pattern=r"^[\w.-]+$")]
     deadline: Moment
     extensions: dict[str, Moment] = {}
+    late_until: Moment | None = None
+    penalty: str = ""
+    cap: str = ""
     publish: bool = True
     final: bool = False  # nothing more is collected or graded
 
-    def closes(self, student: str) -> datetime:
+    def __post_init__(self) -> None:
+        if any(when <= self.deadline for when in (*self.extensions.values(), self.late_until) if when):
+            raise ValueError("late_until and each extension must be after the deadline")
+        if self.penalty and not self.late_until:
+            raise ValueError("A penalty needs late_until, as later pushes are otherwise not collected")
+        policy = Policy(self.deadline.isoformat(), "UTC").changed(penalty=self.penalty, cap=self.cap)
+        self.penalty, self.cap = policy.penalty, policy.cap
+
+    def due(self, student: str) -> datetime:
         return next((when for name, when in self.extensions.items() if name.lower() == student), self.deadline)
+
+    def closes(self, student: str) -> datetime:
+        """An extension moves the late window with it."""
+        return self.due(student) + ((self.late_until or self.deadline) - self.deadline)
 
 
 class Settings(msgspec.Struct, forbid_unknown_fields=True):
@@ -60,13 +76,18 @@ class Homework:
         return self.root / "record" / self.name
 
     @property
+    def commits(self) -> Path:
+        return self.record / "commits.csv"
+
+    @property
     def results(self) -> Path:
         """The working copy of the record, which git ignores."""
         return self.root / "results" / self.name
 
     def stamp(self) -> str:
         """Changes with anything that calls for grading. Unlike the gradebook's own hashes, it needs no torch."""
-        digest = hashlib.sha256()
+        digest = hashlib.sha256(msgspec.json.encode(msgspec.structs.replace(self.rules, publish=True)))
+        digest.update(self.commits.read_bytes() if self.commits.exists() else b"")
         for folder in (PACKAGE, solutions(None), self.folder.parent, self.submissions):
             for path in project.contents(folder):
                 digest.update(path.relative_to(folder).as_posix().encode() + hashlib.sha256(path.read_bytes()).digest())
@@ -96,7 +117,7 @@ def read(root: Path) -> Classroom:
     except FileNotFoundError:
         raise UserError(f"There is no {SETTINGS} here. Run this in the repo that `rlgrade staff setup` made.") from None
     except (ValueError, UserError) as error:
-        hint = " Write a time with its offset from UTC, as in 2027-02-01T23:59:59-05:00." * ("datetime" in str(error))
+        hint = " Write a time with its offset from UTC, as in 2027-02-01T23:59:00-05:00." * ("datetime" in str(error))
         raise UserError(f"{SETTINGS}{where}: {str(error).rstrip('.')}.{hint}") from None
     if len({work.name for work in homeworks}) + len({work.prefix for work in homeworks}) < 2 * len(homeworks):
         raise UserError(f"{SETTINGS}: two entries have the same assignment or the same prefix.")

@@ -12,17 +12,20 @@ import shutil
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime, timedelta
+from itertools import islice
 
 import msgspec
 
 from grader.course.assignment import titles
 from grader.errors import UserError
-from grader.feedback.files import as_text, write
+from grader.feedback.files import as_csv, write
 from grader.intake.discover import CLUTTER, MAX_CANDIDATES
 from grader.platforms.classroom import SETTINGS, Classroom, Homework
-from grader.platforms.github import AT_ONCE, Entry, Failed, GitHub, Repo
+from grader.platforms.github import AT_ONCE, Entry, Failed, GitHub, Push, Repo
 
 MAX_BYTES = 50 << 20  # of one student's notebooks. They are committed, and GitHub warns of larger files.
+MAX_LATE_PUSHES = 30  # that are looked through for the one that brought the notebooks
+MINUTE = timedelta(minutes=1)  # as in the late policy, 23:59:30 meets a deadline of 23:59
 SETTLING = timedelta(minutes=5)  # for a last-second push to show in GitHub's log
 
 
@@ -32,6 +35,7 @@ class Collected(msgspec.Struct):
     student: str
     repo: str
     repo_id: int
+    due_at: str
     closed_at: str
     commit: str = ""
     pushed_at: str = ""
@@ -39,12 +43,12 @@ class Collected(msgspec.Struct):
 
     def is_current(self, work: Homework) -> bool:
         """False once the student's deadline has been moved."""
-        return self.closed_at == _utc(work.rules.closes(self.student))
+        return (self.due_at, self.closed_at) == _window(work, self.student)
 
 
 def collected(work: Homework) -> dict[int, Collected]:
     """By the repo's id, which outlasts a new name."""
-    if not (path := work.record / "commits.csv").exists():
+    if not (path := work.commits).exists():
         return {}
     try:
         rows = csv.DictReader(io.StringIO(path.read_text(encoding="utf-8-sig")))
@@ -86,7 +90,9 @@ def _collect(work: Homework, repos: list[Repo], github: GitHub) -> Iterator[tupl
                 yield f"{SETTINGS}: {name} has an extension for {work.name}, but no repo {work.prefix}{name}.", True
     taken = 0
     with ThreadPoolExecutor(AT_ONCE) as pool:
-        for repo, future in [(repo, pool.submit(_take, work, student, repo, github)) for student, repo in due]:
+        for repo, future in [
+            (repo, pool.submit(_take, work, student, repo, rows.get(repo.id), github)) for student, repo in due
+        ]:
             try:
                 row = rows[repo.id] = future.result()
             except (Failed, msgspec.DecodeError) as error:
@@ -96,30 +102,26 @@ def _collect(work: Homework, repos: list[Repo], github: GitHub) -> Iterator[tupl
             if row.note:
                 yield f"{repo.name}: {row.note}", False
     if taken:
-        text = io.StringIO()
         ordered = map(msgspec.structs.astuple, sorted(rows.values(), key=lambda row: row.student))
-        csv.writer(text).writerows([Collected.__struct_fields__, *([as_text(str(c)) for c in row] for row in ordered)])
         work.record.mkdir(parents=True, exist_ok=True)
-        write(work.record / "commits.csv", text.getvalue())
+        write(work.commits, as_csv([Collected.__struct_fields__, *ordered]))
     yield f"{work.name}: collected {taken} now, and {len(rows)} of {len(owners)} repos in all.", False
 
 
-def _take(work: Homework, student: str, repo: Repo, github: GitHub) -> Collected:
-    closes = work.rules.closes(student)
-    row = Collected(student, repo.full_name, repo.id, _utc(closes))
-    files: dict[str, bytes] = {}
-    if push := next((push for push in github.pushes(repo) if push.timestamp <= closes), None):
+def _take(work: Homework, student: str, repo: Repo, earlier: Collected | None, github: GitHub) -> Collected:
+    row = Collected(student, repo.full_name, repo.id, *_window(work, student))
+    push, notebooks, row.note = _handed_in(work, student, repo, github)
+    if push:
         row.commit, row.pushed_at = push.after, _utc(push.timestamp)
-        notebooks, row.note = _notebooks(work, github.files(repo, push.after))
-        for file in notebooks:
-            name = _plain(file.path[: -len(".ipynb")])
-            while f"{name}.ipynb".lower() in map(str.lower, files):
-                name += "_"
-            files[f"{name}.ipynb"] = github.read(repo, file)
-    else:
-        row.note = "Nothing was pushed to the default branch in time."
+    files: dict[str, bytes] = {}
+    for file in notebooks:
+        name = _plain(file.path[: -len(".ipynb")])
+        while f"{name}.ipynb".lower() in map(str.lower, files):
+            name += "_"
+        files[f"{name}.ipynb"] = github.read(repo, file)
     folder = work.submissions / student
-    if not files and any(folder.glob("*.ipynb")):
+    if earlier and not files and any(folder.glob("*.ipynb")):
+        row.commit, row.pushed_at = earlier.commit, earlier.pushed_at
         row.note += " The notebook that was collected earlier still counts."
         return row
     if folder.exists():
@@ -128,6 +130,21 @@ def _take(work: Homework, student: str, repo: Repo, github: GitHub) -> Collected
     for name, data in (files or {".keep": b""}).items():  # git keeps no empty folder
         (folder / name).write_bytes(data)
     return row
+
+
+def _handed_in(work: Homework, student: str, repo: Repo, github: GitHub) -> tuple[Push | None, list[Entry], str]:
+    """The last push in time. If it is late but left the notebooks alone, then the earlier one that brought them."""
+    due, closes = work.rules.due(student) + MINUTE, work.rules.closes(student) + MINUTE
+    pushes = (push for push in github.pushes(repo) if push.timestamp < closes)
+    if not (push := next(pushes, None)):
+        return None, [], "Nothing was pushed to the default branch in time."
+    notebooks, note = _notebooks(work, github.files(repo, push.after))
+    for earlier in islice(pushes, MAX_LATE_PUSHES if push.timestamp >= due else 0):
+        if _notebooks(work, github.files(repo, earlier.after))[0] != notebooks:
+            break
+        if (push := earlier).timestamp < due:
+            break
+    return push, notebooks, note
 
 
 def _notebooks(work: Homework, files: list[Entry]) -> tuple[list[Entry], str]:
@@ -151,7 +168,11 @@ def _notebooks(work: Homework, files: list[Entry]) -> tuple[list[Entry], str]:
 def _plain(name: str) -> str:
     """A name that is safe in git, in an artifact, in a spreadsheet and on every system that staff may clone to."""
     name = re.sub(r"[^A-Za-z0-9_-]", "_", name)[-100:]
-    return f"_{name}" if re.fullmatch(r"(?i)|-.*|con|prn|aux|nul|(com|lpt)\d|__pycache__|__macosx", name) else name
+    return f"_{name}" if name in CLUTTER or re.fullmatch(r"(?i)|-.*|con|prn|aux|nul|(com|lpt)\d", name) else name
+
+
+def _window(work: Homework, student: str) -> tuple[str, str]:
+    return _utc(work.rules.due(student)), _utc(work.rules.closes(student))
 
 
 def _utc(moment: datetime) -> str:

@@ -18,6 +18,8 @@ from grader.sandbox.host import Sandbox
 
 USER = "nobody"
 SETTINGS = "gradescope.json"
+# The same for all: how many points wait would tell whether the parts passed, before the marks are shown.
+BY_STAFF = "Staff mark any written answers, and any training on a GPU. Those points are not in the autograder's score."
 FAILED = (
     "The grader failed or was stopped, so this 0 is not a mark. It may have run out of time or memory. "
     "Submit again, and tell the staff if that does not help."
@@ -51,10 +53,9 @@ def report(result: Result, visibility: str) -> dict[str, Any]:
         notes = [f"No answer was found for: {blank}." if blank else "Every part has an answer.", result.message]
         first = {"name": "Your notebook was read", "status": "failed" if blank else "passed"}
         first["output"] = "\n\n".join(filter(None, notes))
-    waiting = f"{result.waiting} points are marked by staff, and are not in the autograder's score."
     return {
         "score": result.score or 0,
-        "output": headline(result) if result.score is None else waiting if result.waiting else "",
+        "output": headline(result) if result.score is None else BY_STAFF,
         **dict.fromkeys(("output_format", "test_output_format", "test_name_format"), "text"),
         "stdout_visibility": "hidden",
         "extra_data": {"status": result.status},

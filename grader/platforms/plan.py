@@ -11,7 +11,8 @@ from grader.platforms.text import waits_for_gpu
 
 def for_gpu(work: Homework) -> int:
     """How many students wait for one."""
-    return sum(any(map(waits_for_gpu, result.exercises)) for result in record.results(work))
+    results = [standing.result for standing in record.standings(work)]
+    return sum(any(map(waits_for_gpu, result.exercises)) for result in results if result.waiting)
 
 
 def due(room: Classroom) -> list[Homework]:
@@ -22,7 +23,7 @@ def due(room: Classroom) -> list[Homework]:
         and not work.rules.final
         and (
             not work.is_graded()
-            or any(result.status == "error" for result in record.results(work))
+            or any(one.result.status == "error" for one in record.standings(work))
             or (room.gpu_runner and for_gpu(work))
         )
     ]
@@ -32,6 +33,7 @@ def outputs(room: Classroom) -> dict[str, str]:
     works = due(room)
     paths = ["pyproject.toml", "README.md", project.WORKFLOW, "grader", "solutions", project.OWN_COURSE, SETTINGS]
     paths += [f"{folder}/{work.name}" for work in works for folder in ("submissions", "results")]
+    paths += [str(work.commits.relative_to(room.root)) for work in works]
     return {
         "grade": " ".join(work.name for work in works),
         "package": ".[deep]" if any(map(_is_deep, works)) else ".",

@@ -10,14 +10,14 @@ import sqlite3
 import tempfile
 from pathlib import Path
 
-from grader.course.master import parse
 from grader.errors import UserError
 from grader.feedback import files
-from grader.gradebook.store import FILE, Gradebook
+from grader.gradebook.standing import Standing
+from grader.gradebook.store import FILE, Gradebook, opened
+from grader.gradebook.term import Term
 from grader.platforms.classroom import Homework, read
 from grader.platforms.github import Failed, git
 from grader.platforms.merge import merge
-from grader.results import Result
 
 PART = 40 << 20  # GitHub refuses a file of over 100 MB, which a class's clips can reach
 BASE = ".synced"
@@ -25,11 +25,18 @@ STAMP = ".graded"
 TRIES = 5
 
 
-def results(work: Homework) -> list[Result]:
+def standings(work: Homework) -> list[Standing]:
+    """The class as the working copy has it."""
     if not (work.results / FILE).exists():
         return []
-    with contextlib.closing(Gradebook(work.results, work.name)) as book:
-        return list(book.results())
+    with opened(work.results, work.name) as book:
+        return Term(book).standings()
+
+
+def refresh(work: Homework) -> None:
+    if (work.results / FILE).exists():
+        with opened(work.results, work.name) as book:
+            files.refresh(book)
 
 
 def sync(root: Path, message: str) -> None:
@@ -80,9 +87,9 @@ def _stage(work: Homework, stage: Path) -> bool:
         if ahead:
             with contextlib.closing(sqlite3.connect(theirs / FILE)) as snapshot:
                 book.db.backup(snapshot)
-    _derive(work)
     if not ahead and not (work.results / STAMP).exists():
         return False
+    refresh(work)
     record = stage / work.record.relative_to(work.root)
     work.record.mkdir(parents=True, exist_ok=True)
     shutil.copytree(work.record, record, ignore=shutil.ignore_patterns(f"{FILE}.*"))
@@ -102,13 +109,6 @@ def _join(work: Homework, folder: Path) -> None:
         for part in sorted(work.record.glob(f"{FILE}.*")):
             whole.write(part.read_bytes())
     partial.replace(folder / FILE)
-
-
-def _derive(work: Homework) -> None:
-    found = results(work)
-    for result in found:
-        files.withdraw(work.results, result.student)
-    files.complete(work.results, found, [task.name for task in parse(work.folder / "master.py").tasks if task.points])
 
 
 def _commit(root: Path, stage: Path, changed: list[Homework], message: str) -> str:

@@ -1,10 +1,11 @@
 """What both platforms say of a result, in plain text."""
 
 from grader.results import ExerciseResult, Result
+from grader.training.gate import WAITING
 
 
 def waits_for_gpu(exercise: ExerciseResult) -> bool:
-    return exercise.score is None and not exercise.written
+    return exercise.score is None and exercise.message.startswith(WAITING)
 
 
 def headline(result: Result) -> str:

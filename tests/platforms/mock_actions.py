@@ -85,7 +85,7 @@ class Run:
         files = {name: workspace.with_name(name) for name in ("GITHUB_OUTPUT", "GITHUB_PATH")}
         for file in files.values():
             file.write_text("")
-        environment = {name: value for name, value in os.environ.items() if not name.startswith(("RLGRADE", "GIT_"))}
+        environment = {k: v for k, v in os.environ.items() if not k.startswith(("RLGRADE", "GIT_", "PYTHON"))}
         environment |= {name: self.fill(text) for name, text in given.items()} | files
         environment |= {"GITHUB_ACTIONS": "true", "GITHUB_WORKSPACE": workspace, "RUNNER_TEMP": workspace.parent}
         environment |= {"PATH": os.pathsep.join(self.path), "PYTHONPATH": "" if self.install else workspace}

@@ -11,7 +11,7 @@ from urllib.parse import parse_qsl, urlencode, urlsplit
 
 ORG, READ, WRITE = "sample-org", "token-that-reads", "token-that-writes"
 PAGE = 2  # so that every list has to be paged through
-EARLY, DEADLINE, LATE = "2020-03-01T10:00:00Z", "2020-03-01T12:00:00-05:00", "2020-03-01T17:00:01Z"
+EARLY, DEADLINE, LATE = "2020-03-01T10:00:00Z", "2020-03-01T12:00:00-05:00", "2020-03-01T17:01:00Z"
 
 
 def git(folder, *arguments, data=None):

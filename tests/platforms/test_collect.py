@@ -30,14 +30,14 @@ def take(hub, tmp_path):
 
 def test_the_last_push_in_time_counts_whatever_later_commits_claim(hub, take):
     hub.push(ONE, {"a.ipynb": b"first"})
-    last = hub.push(ONE, {"a.ipynb": b"last"}, at="2020-03-01T17:00:00Z")
-    hub.push(ONE, {"a.ipynb": b"other branch"}, at="2020-03-01T17:00:00Z", branch="draft")
-    hub.logs[ONE].insert(0, {"ref": "refs/heads/main", "after": "0" * 40, "timestamp": "2020-03-01T17:00:00Z"})
+    last = hub.push(ONE, {"a.ipynb": b"last"}, at="2020-03-01T17:00:59Z")
+    hub.push(ONE, {"a.ipynb": b"other branch"}, at="2020-03-01T17:00:59Z", branch="draft")
+    hub.logs[ONE].insert(0, {"ref": "refs/heads/main", "after": "0" * 40, "timestamp": "2020-03-01T17:00:59Z"})
     for _ in range(3):
         hub.push(ONE, {"a.ipynb": b"late, and dated 2001"}, at=LATE)
     files, rows, failures = take()
     assert files == {"sample-01/a.ipynb": b"last"} and not failures
-    assert (rows["sample-01"].commit, rows["sample-01"].pushed_at) == (last, "2020-03-01T17:00:00+00:00")
+    assert (rows["sample-01"].commit, rows["sample-01"].pushed_at) == (last, "2020-03-01T17:00:59+00:00")
 
 
 def test_a_student_is_collected_once_their_own_deadline_has_passed(hub, take):
@@ -47,6 +47,17 @@ def test_a_student_is_collected_once_their_own_deadline_has_passed(hub, take):
     files, _, failures = take(f"{SETTINGS}extensions = {{ sample-02 = {tomorrow}, smaple-01 = {tomorrow} }}")
     assert files == {"sample-01/a.ipynb": b"one"}
     assert len(failures) == 1 and "smaple-01 has an extension" in failures[0]
+
+
+def test_a_late_push_that_leaves_the_notebook_alone_is_not_late_work(hub, take):
+    for name, late in ((ONE, b"early"), ("rl-control-sample-02", b"late")):
+        hub.push(name, {"a.ipynb": b"early"})
+        hub.push(name, {"a.ipynb": late, "README.md": b""}, at=LATE)
+        hub.push(name, {"a.ipynb": late}, at="2020-03-02T09:00:00Z")
+        hub.push(name, {"a.ipynb": b"after the window"}, at="2020-03-04T09:00:00Z")
+    files, rows, _ = take(f"{SETTINGS}late_until = 2020-03-03T00:00:00Z")
+    assert list(files.values()).count(b"late") == list(files.values()).count(b"early") == 1
+    assert [row.pushed_at[11:19] for row in rows.values()] == ["10:00:00", "17:01:00"]
 
 
 def test_only_plain_notebooks_are_taken_under_plain_names(hub, take, tmp_path):
@@ -74,7 +85,7 @@ def test_only_plain_notebooks_are_taken_under_plain_names(hub, take, tmp_path):
     }
 
 
-@given(st.text(max_size=300))
+@given(st.text("aN1._-/\\: é\n\0", max_size=300) | st.sampled_from(["..", "x" * 300]))
 def test_any_name_becomes_one_visible_file_name(name):
     plain = collect._plain(name)
     assert 0 < len(plain) <= 101 and plain.isascii() and plain.replace("-", "a").replace("_", "a").isalnum()
@@ -127,6 +138,9 @@ def test_what_would_leak_or_cannot_work_is_refused(hub, take, monkeypatch):
         ("-05:00", "", "offset from UTC"),
         ("T12:00:00-05:00", "", "offset from UTC"),
         ("deadline", "dedline", "dedline"),
+        ("deadline", 'penalty = "10%"\ndeadline', "needs late_until"),
+        ("deadline", 'penalty = "ten"\nlate_until = 2021-01-01T00:00:00Z\ndeadline', "10%/day"),
+        ("deadline", "extensions.sample-01 = 2019-01-01T00:00:00Z\ndeadline", "after the deadline"),
         (".control]", ".contrl]", "04_control"),
         ('"RL-control"', "RL", "line 2"),
         ("[assignments.control]", SETTINGS.replace(".control", ".td") + "[assignments.control]", "same prefix"),

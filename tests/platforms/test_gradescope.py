@@ -124,5 +124,4 @@ def test_what_waits_has_no_score_and_hints_wait_for_the_grades():
     assert "visibility" not in first and "q_learning" in first["output"] and "sarsa" not in first["output"]
     assert {test["visibility"] for test in tests} == {"after_published"}
     assert [test.get("max_score") for test in tests] == [25, 25, None, None] and "GPU" in tests[3]["name"]
-    assert "50 points" in results["output"]
     assert {results[key] for key in ("output_format", "test_output_format", "test_name_format")} == {"text"}

@@ -35,7 +35,7 @@ def add(work, student, score, message="", status="graded"):
 
 def synced(work):
     record.sync(work.root, "Record")
-    return {result.student: result.score for result in record.results(work)}
+    return {one.student: one.result.score for one in record.standings(work)}
 
 
 def test_two_who_write_at_once_lose_nothing(clone, monkeypatch):
