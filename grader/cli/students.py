@@ -13,13 +13,25 @@ app = typer.Typer()
 @app.command()
 def release(
     name: Name,
-    out: Annotated[Path, typer.Option(help="The folder to hand to students.")],
+    out: Annotated[Path, typer.Option(help="The folder to hand to students, or a name that ends in .zip.")],
     force: Annotated[bool, typer.Option("--force", help="Replace files that are already there.")] = False,
     course: Course = None,
 ) -> None:
-    """Make the student notebook, with the environments that it needs."""
+    """Make the student's kit: the notebook, its public checks and a workflow."""
     from grader.release import kit
 
     loaded = load(name, course)
-    kit.release(loaded.master, out, force)
+    kit.release(loaded, out, force)
     print(f"Released {loaded.name} to {out}")
+
+
+@app.command()
+def check(
+    notebook: Annotated[Path, typer.Argument(metavar="NOTEBOOK", help="Or the folder that holds it.")] = Path(),
+    course: Course = None,
+) -> None:
+    """Run the public checks on a saved notebook. It is not confined, so check only your own."""
+    from grader.kit import command
+
+    if not command.check(notebook, course):
+        raise typer.Exit(1)

@@ -1,80 +1,16 @@
-"""Reads a student's notebooks in the sandbox, and picks the one to grade. It never guesses between two."""
+"""Picks the notebook to grade from a submission. pick.py does the work, and is shared with the student's kit."""
 
-import re
-from collections.abc import Mapping, Sequence
-
-from grader.intake.discover import MAX_CANDIDATES, File, Submission
+from grader.intake.discover import MAX_CANDIDATES, Submission
 from grader.intake.notebook import Unreadable
+from grader.intake.pick import Course, pick, read
 from grader.intake.records import Outline, Reading
-from grader.sandbox.host import Sandbox, Stopped
-from grader.sandbox.protocol import Raised, Read
+from grader.sandbox.host import Sandbox
 
-Course = Mapping[str, Sequence[str]]  # the other assignments, and their exercises
+__all__ = ["choose", "read"]
 
 
 def choose(submission: Submission, outline: Outline, course: Course, sandbox: Sandbox) -> tuple[Reading, str]:
     """The notebook to grade, and a note on any others. Raises Unreadable."""
-    files = submission.notebooks
-    if len(files) == 1:
-        return read(files[0].read(), outline, course, sandbox), ""
-    if len(files) > MAX_CANDIDATES:
-        raise Unreadable(f"There are {len(files)} notebooks, and the limit is {MAX_CANDIDATES}. Hand in one.")
-    worked: dict[object, tuple[File, Reading]] = {}
-    blank, problems = [], []
-    for file in files:
-        try:
-            reading = read(file.read(), outline, course, sandbox)
-        except Unreadable as error:
-            problems.append(f"{file.name}: {error}")
-            continue
-        if any(work := _work(reading, outline)):
-            worked.setdefault(work, (file, reading))
-        else:
-            blank.append((file, reading))
-    if len(worked) > 1:
-        names = ", ".join(file.name for file, _ in worked.values())
-        raise Unreadable(f"There are several notebooks with different answers: {names}. Keep the one to be graded.")
-    if not worked and problems:
-        raise Unreadable("\n".join(["None of the notebooks has answers that can be read.", *problems]))
-    file, reading = next(iter(worked.values()), None) or blank[0]
-    note = f"Of {len(files)} notebooks, {file.name} was graded. No other has different answers to this assignment."
-    return reading, "\n".join([note, *problems])
-
-
-def read(data: bytes, outline: Outline, course: Course, sandbox: Sandbox) -> Reading:
-    with sandbox.guest() as guest:
-        try:
-            reading: Reading | Raised = guest.ask(Read(data, outline), Reading | Raised, limit=64 << 20)
-        except Stopped as stop:
-            raise Unreadable(f"Reading the notebook {str(stop).partition('. ')[0]}.") from None
-    if isinstance(reading, Raised):
-        if reading.kind == "MemoryError":
-            raise Unreadable(f"Reading the notebook {sandbox.limits.told('memory')}.")
-        if reading.kind == "Unreadable":
-            raise Unreadable(reading.text)
-        raise RuntimeError(f"the reader failed with {reading.kind}: {reading.text}")
-    _check_assignment(reading, outline, course)
-    return reading
-
-
-def _check_assignment(reading: Reading, outline: Outline, course: Course) -> None:
-    """Assignments can share an exercise, so it takes one that only this assignment has to settle it."""
-    ours = reading.names.intersection(outline.exercises)
-    for name, exercises in course.items():
-        if ours < reading.names.intersection(exercises):
-            raise Unreadable(f"This is the notebook of another assignment, {name}.")
-    if not ours and not any(opening.strip("# ") == reading.title for opening in outline.openings):
-        title = f" Its title is {reading.title!r}." if reading.title else ""
-        raise Unreadable(
-            "This looks like the notebook of another assignment: it defines none of "
-            f"{', '.join(outline.exercises)}.{title}"
-        )
-
-
-def _work(reading: Reading, outline: Outline) -> tuple[tuple[str, ...], ...]:
-    needed = sorted({number for program in reading.programs.values() for number in program.statements})
-    texts = [reading.statements[number].source.text for number in needed if not reading.statements[number].supplied]
-    defines = any(re.search(r"\b(def|class|lambda)\b", text) for text in texts)
-    code = tuple(re.sub(r"(?m)\s*(#.*)?$", "", text) for text in texts if defines)
-    lost = tuple(reading.lost[name].source.text for name in outline.exercises if name in reading.lost)
-    return code, lost, tuple(filter(None, reading.written.values()))
+    if (count := len(submission.notebooks)) > MAX_CANDIDATES:
+        raise Unreadable(f"There are {count} notebooks, and the limit is {MAX_CANDIDATES}. Hand in one.")
+    return pick(submission.notebooks, outline, course, sandbox)

@@ -18,6 +18,8 @@ from grader.results import Excerpt
 MAX_LISTED = 12
 MAX_OWN = 2000
 DEFINITION = re.compile(r"^[ \t]{0,40}(?:def|class)[ \t]+(\w+)|^(\w+)[ \t]*(?::[^=\n]{0,99})?=", re.MULTILINE)
+# What `release` adds to a notebook for the public checks. It is not the student's own, wherever it stands.
+FROM_THE_KIT = re.compile(r"import grader\.kit$|grader\.kit\.\w+\(|(def )?find_the_kit\(")
 
 
 def read(data: bytes, outline: Outline) -> Reading:
@@ -74,7 +76,7 @@ def _parse(cell: Cell, outline: Outline) -> list[Parsed]:
         # Statements that share a line are told apart by their own text.
         if node.col_offset and line == node.end_lineno:
             text = ast.unparse(node)
-        supplied = not cell.number or syntax.key(text) in outline.statements
+        supplied = not cell.number or syntax.key(text) in outline.statements or bool(FROM_THE_KIT.match(text))
         parsed.append(Parsed(node, Excerpt(cell.number, line, text), names_of(node), supplied))
     return parsed
 

@@ -15,17 +15,24 @@ from grader.sandbox import wire
 from grader.sandbox.props import Data, Env, Prop, Rng
 from grader.sandbox.protocol import THEN, Call, Outcome, Raised, Returned
 
+PUBLIC = "public"  # the seed of the cases in the student's kit. A course's seed is a number, so it is never this.
+
 
 @dataclass
 class Answer:
     name: str
     reference: Function
-    course_seed: int
+    course_seed: int | str
     perform: Callable[[Call], Outcome]
     explain: Callable[[Raised], str]
     memo: dict[bytes, Any] = field(default_factory=dict)
     steps_played: int = 0
     slips: dict[str, str] = field(default_factory=dict)  # small faults that leave the numbers right: title -> words
+
+    @property
+    def public(self) -> bool:
+        """Whether the cases are for the student's kit."""
+        return self.course_seed == PUBLIC
 
     def rng(self, label: str = "") -> np.random.Generator:
         """A new generator for making cases. It depends only on the course's seed, the exercise and `label`."""

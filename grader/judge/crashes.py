@@ -33,7 +33,8 @@ HINTS = {
         "The sandbox refused this. Graded code cannot use the network, signal processes, or touch files "
         "outside its own folder."
     ),
-    r"^TypeError: \w+\(\) (takes|missing|got an unexpected)": "Keep each function's parameters as the stub has them.",
+    # With no lines after it, the error is in the grader's own call.
+    r"^TypeError: \w+\(\) (takes|missing|got an unexp).*$": "Keep each function's parameters as the stub has them.",
 }
 
 

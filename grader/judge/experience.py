@@ -39,7 +39,8 @@ class Experience:
 
 
 def relive(log: list[Event], env_spec: Env, policy_spec: Policy) -> Experience:
-    env, policy = env_spec.build(Log()), policy_spec.choices()
+    so_far = Log()
+    env, policy = env_spec.build(so_far), policy_spec.choices(so_far)
     experience = Experience([], [[]])
     state, first = 0, False
     try:
@@ -49,6 +50,7 @@ def relive(log: list[Event], env_spec: Env, policy_spec: Policy) -> Experience:
             elif isinstance(event, Ask):
                 if len(event.q or ()) != policy_spec.actions * policy_spec.control:
                     raise ValueError
+                so_far.append(event)
                 experience.choices[-1].append(Choice(event.state, event.q, next(policy), first))
             else:
                 successor, reward, terminated, truncated, _ = env.step(event.action)

@@ -5,14 +5,15 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import numpy as np
+from msgspec import Struct
 from numpy.typing import ArrayLike
 
 from grader.course.declare import Finding
 from grader.judge.answer import Answer
 from grader.judge.drivers import Driver
-from grader.judge.values import against
+from grader.judge.values import Found, against
 from grader.judge.words import kind_of, settings, show
-from grader.sandbox.protocol import Returned
+from grader.sandbox.protocol import Call, Returned
 
 # The most that one call of `frequencies` can fail a right answer. A thousand calls stay under one in a million.
 RISK = 1e-9
@@ -49,9 +50,29 @@ def frequencies(
     tied = [int(action) for action in tied]
     args = {**args, "draws": draws} if via else args
     call = answer.call(args, via, repeat=2 if then else draws, then=[list(more) for more in then])
-    rows = np.arange(2 * len(then) or draws) // (2 if then else 1) % len(table)
-    test = _Test(table, rows, list(tied), floor, call.then, classify, labels)
-    return against(answer, call, via.title(args) if via else f"{answer.name}({settings(args)})", test.difference, EXACT)
+    title = via.title(args) if via else f"{answer.name}({settings(args)})"
+    return Count(call, title, table, list(tied), float(floor), draws, classify, list(labels)).put_to(answer)
+
+
+class Count(Struct, tag=True):
+    """A case of `frequencies`, as data that a kit can hold."""
+
+    call: Call
+    title: str
+    table: Any
+    tied: list[int]
+    floor: float
+    draws: int
+    classify: Any  # a function; in a kit, the source of a module that calls it `classify`
+    labels: list[str]
+
+    def put_to(self, answer: Answer) -> Finding:
+        then, names = self.call.then, {"classify": self.classify}
+        if isinstance(self.classify, str):
+            exec(self.classify, names)
+        rows = np.arange(2 * len(then) or self.draws) // (2 if then else 1) % len(self.table)
+        test = _Test(self.table, rows, self.tied, self.floor, then, names["classify"], self.labels)
+        return Found(self, against(answer, self.call, self.title, test.difference, EXACT))
 
 
 class _Test:

@@ -3,7 +3,7 @@
 from bisect import bisect_left
 from collections.abc import Callable
 from functools import partial
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 import numpy as np
 
@@ -32,36 +32,42 @@ def replay(
     for a wrong value: the learner updates one entry each step, some each episode, or any at any step;
     or it returns weights, which have no row for each state, in place of a table.
     """
-    key = wire.encode((Env.of(env, 0), args))
-    if key not in answer.memo:
-        answer.memo[key] = Replay(answer, env, args, control, updates)
-    run: Replay = answer.memo[key]
-    return run
+    return Replay.shared(answer, env, args, control, updates)
 
 
 class Replay:
     """Its findings, `loop`, `policy` and `values`, are kept apart so that one fault fails only one of them."""
+
+    repeats: Literal["same", "other"] | None = None  # of its Policy
+
+    @classmethod
+    def shared(cls, answer: Answer, env: TabularEnv, args: dict[str, Any], control: bool, updates: Updates) -> Self:
+        key = wire.encode((cls.repeats, Env.of(env, 0), args))
+        if key not in answer.memo:
+            answer.memo[key] = cls(answer, env, args, control, updates)
+        run: Self = answer.memo[key]
+        return run
 
     def __init__(self, answer: Answer, env: TabularEnv, args: dict[str, Any], control: bool, updates: Updates) -> None:
         self.answer, self.env, self.args, self.control, self.updates = answer, env, args, control, updates
         states, actions, _ = env.P.shape
         # The seeds do not depend on `episodes`, so a shorter run is the start of a longer one.
         seeds = answer.rng(str(env.P.shape)).integers(1 << 32, size=2).tolist()
-        spec, policy = Env.of(env, seeds[0]), Policy(states, actions, seeds[1], control)
+        spec, policy = Env.of(env, seeds[0]), Policy(states, actions, seeds[1], control, self.repeats)
         outcome = answer.run(answer.call({"env": spec, "policy": policy, **args}))
         self.experience = relive(outcome.log, spec, policy)
         self.shape = np.shape(self.play(answer.reference, False, 0).table)
         self.graded = [state for state in range(states) if state not in env.terminal]
         self.rows = list(range(self.shape[0])) if updates == "weights" else self.graded  # of what it returns
         self._played: dict[tuple[Function, bool], tuple[str | None, Playback]] = {}
-        self._asks_twice = any(len({c.state for c in gap}) < len(gap) for gap in self.experience.choices)
+        self.asks_twice = any(len({c.state for c in gap}) < len(gap) for gap in self.experience.choices)
 
         self.returned = outcome.value if isinstance(outcome, Returned) else None
         self.table = self._table(self.returned)
         self.failure = None
         if isinstance(outcome, Raised):
             if outcome.kind == "Overrun":
-                cause = self.play(answer.reference, False, None).fault if self.experience.steps else None
+                cause = self._loop_fault() if self.experience.steps else None
                 raise Stopped(f"never stops: it passed the limit of {len(outcome.log):,} calls. {cause or ''}")
             self.failure = answer.explain(outcome)
         elif len(self.experience.steps) < args["episodes"] // 2:
@@ -86,13 +92,16 @@ class Replay:
         with np.errstate(all="ignore"):
             return Playback(self.experience, self.env, in_order, upto).play(version, args)
 
+    def _loop_fault(self) -> str | None:
+        return self.play(self.answer.reference, False, None).fault
+
     def _find(
         self, version: Function, aspect: Callable[[Function, str | None, Playback], Fault | None]
     ) -> Fault | None:
         if self.failure:
             return self.failure
         faults = []
-        for in_order in (False, True)[: 1 + self._asks_twice]:
+        for in_order in (False, True)[: 1 + self.asks_twice]:
             if (version, in_order) not in self._played:
                 strict = self.play(version, in_order, None)
                 played = self.play(version, in_order, len(self.experience.steps)) if strict.fault else strict
@@ -173,8 +182,7 @@ class Replay:
             return self
 
         def shorter(episodes: int) -> Replay:
-            args = {**self.args, "episodes": episodes}
-            return replay(self.answer, self.env, control=self.control, updates=self.updates, **args)
+            return self.shared(self.answer, self.env, {**self.args, "episodes": episodes}, self.control, self.updates)
 
         def goes_wrong(episodes: int) -> bool:
             run = shorter(episodes)

@@ -1,12 +1,13 @@
 """Grades the exercises of one notebook, each in a guest of its own."""
 
 import contextlib
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
+from pathlib import Path
+from typing import Protocol
 
 from msgspec.structs import replace
 
-from grader.course.assignment import Assignment
 from grader.course.blame import blaming
 from grader.course.exercise import Exercise
 from grader.intake.records import Lost, Program, Reading
@@ -27,6 +28,19 @@ class Undefined(Stopped):
     """The statements have run, and none of them defined the answer."""
 
 
+class Assignment(Protocol):
+    """What a session needs of an assignment. The public checks in a kit have it too."""
+
+    @property
+    def folder(self) -> Path: ...
+
+    @property
+    def seed(self) -> int | str: ...
+
+    @property
+    def exercises(self) -> Mapping[str, Exercise]: ...
+
+
 class Session:
     def __init__(self, assignment: Assignment, reading: Reading, sandbox: Sandbox) -> None:
         self.assignment, self.reading, self.sandbox = assignment, reading, sandbox
@@ -34,9 +48,10 @@ class Session:
         self.failed: dict[int, str] = {}  # those, and the ones that raised: what happened
         self.skipped = reading.skipped
 
-    def grade(self) -> dict[str, ExerciseResult]:
+    def grade(self, only: str | None = None) -> dict[str, ExerciseResult]:
         exercises = self.assignment.exercises
-        results = {name: self.grade_one(exercise) for name, exercise in exercises.items() if exercise.points}
+        wanted = [only] if only else [name for name, exercise in exercises.items() if exercise.points]
+        results = {name: self.grade_one(exercises[name]) for name in wanted}
         programs = dict(self.reading.programs)
 
         def wrong() -> list[str]:
@@ -117,7 +132,7 @@ class Session:
     @contextlib.contextmanager
     def running(
         self, exercise: Exercise, program: Program, borrowed: Sequence[str] = ()
-    ) -> Iterator[Callable[[int], ExerciseResult]]:
+    ) -> Iterator[Callable[[int | str], ExerciseResult]]:
         """Loads the answer into a guest, and gives a function that judges it under a course seed."""
         with self._loaded(program, borrowed) as guest, blaming(self.assignment.folder):
             lender = Lender(guest, {helper: self.assignment.exercises[helper] for helper in borrowed})

@@ -1,15 +1,19 @@
 """Checks a function whose result is settled by its arguments."""
 
+import warnings
 from collections.abc import Callable
+from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
 import numpy as np
+from msgspec import Struct
 from msgspec.structs import replace
 
-from grader.course.declare import Finding, Function
+from grader.course.declare import Fault, Finding, Function
 from grader.judge.answer import Answer
 from grader.judge.drivers import Driver
+from grader.judge.recorded import Recorded
 from grader.judge.words import as_array, kind_of, settings, show
 from grader.sandbox import wire
 from grader.sandbox.calls import perform
@@ -45,19 +49,43 @@ def compare(
 
     With `via`, that driver gets the answer and the arguments, and returns a dict of observations.
     """
-
-    def difference(theirs: Returned, ours: Returned) -> str | None:
-        if via:
-            return _observations(theirs.value, ours.value, tolerance)
-        if fault := _results(theirs.value, ours.value, ties, tolerance) or _views(theirs, ours):
-            return fault
-        parts = zip(theirs.value, ours.value) if isinstance(ours.value, tuple) else [(theirs.value, ours.value)]
-        if ties is not None and any([np.asarray(part).dtype.kind for part in pair] == ["f", "i"] for pair in parts):
-            answer.slips["Actions as ints"] = "Your actions are floats, which cannot index a table. Return ints."
-        return None
-
     title = via.title(args) if via else f"{answer.name}({settings(args)})"
-    return against(answer, answer.call(args, via), title, difference, in_place=in_place)
+    return Comparison(answer.call(args, via), title, ties, tolerance, in_place).put_to(answer)
+
+
+class Comparison(Struct, tag=True):
+    """A case of `compare`, as data that a kit can hold."""
+
+    call: Call
+    title: str
+    ties: Any
+    tolerance: float
+    in_place: bool
+
+    def put_to(self, answer: Answer) -> Finding:
+        def difference(theirs: Returned, ours: Returned) -> str | None:
+            if self.call.driver:
+                return _observations(theirs.value, ours.value, self.tolerance)
+            if fault := _results(theirs.value, ours.value, self.ties, self.tolerance) or _views(theirs, ours):
+                return fault
+            parts = zip(theirs.value, ours.value) if isinstance(ours.value, tuple) else [(theirs.value, ours.value)]
+            kinds = ([str(np.asarray(part).dtype.kind) for part in pair] for pair in parts)
+            if self.ties is not None and ["f", "i"] in kinds:
+                answer.slips["Actions as ints"] = "Your actions are floats, which cannot index a table. Return ints."
+            return None
+
+        return Found(self, against(answer, self.call, self.title, difference, in_place=self.in_place))
+
+
+@dataclass(frozen=True, eq=False)
+class Found:
+    """A finding, with the case that it came from."""
+
+    case: object
+    finding: Finding
+
+    def __call__(self, version: Function) -> Fault | None:
+        return self.finding(version)
 
 
 def against(
@@ -73,12 +101,10 @@ def against(
     `expected` stands for the reference's result where that needs no call.
     """
     theirs = answer.run(call, in_place)
-    # The versions get a generator of their own, whatever the course's seed.
-    args = {name: Rng(0) if isinstance(arg, Rng) else arg for name, arg in call.args.items()}
-    request = wire.encode(replace(call, args=args, seed=0))
+    request = request_for(call)
 
     def finding(version: Function) -> str | None:
-        ours = expected if expected and version is answer.reference else _performed(version, request)
+        ours = expected if expected and version is answer.reference else performed(version, request)
         if isinstance(ours, Raised) and version is answer.reference:
             # Again, so that the traceback shows the master's line.
             if not call.driver:
@@ -94,10 +120,18 @@ def against(
     return finding
 
 
+def request_for(call: Call) -> bytes:
+    """The call as the versions get it: with a generator of their own, whatever the course's seed."""
+    args = {name: Rng(0) if isinstance(arg, Rng) else arg for name, arg in call.args.items()}
+    return wire.encode(replace(call, args=args, seed=0))
+
+
 @lru_cache(maxsize=4096)
-def _performed(version: Function, call: bytes) -> Outcome:
+def performed(version: Function, call: bytes) -> Outcome:
     """Every student gets the same calls, so each version makes them once for the class."""
-    with np.errstate(all="ignore"):
+    if isinstance(version, Recorded):
+        return version.outcome(call)
+    with np.errstate(all="ignore"), warnings.catch_warnings(action="ignore"):
         return perform(version, wire.decode(call, Call))
 
 
@@ -105,7 +139,10 @@ def _observations(seen: Any, expected: dict[str, Any], tolerance: float) -> str 
     for label, our_value in expected.items():
         their_value = seen.get(label) if isinstance(seen, dict) else None
         theirs, ours = as_array(their_value), as_array(our_value)
-        if theirs is None or ours is None:
+        if isinstance(our_value, bool):  # its label is the complaint itself
+            if theirs is None or theirs.ndim or theirs != ours:
+                return f"it should be that {label}." if our_value else f"{label}."
+        elif theirs is None or ours is None:
             if show(their_value) != show(our_value):
                 return f"{label} should be {show(our_value)}; yours is {kind_of(their_value)}."
         elif theirs.shape != ours.shape and max(theirs.ndim, ours.ndim) > 1:

@@ -25,7 +25,7 @@ class Loss:
 
 
 def judge(
-    exercise: Exercise, seed: int, perform: Callable[[Call], Outcome], explain: Callable[[Raised], str]
+    exercise: Exercise, seed: int | str, perform: Callable[[Call], Outcome], explain: Callable[[Raised], str]
 ) -> ExerciseResult:
     answer = Answer(exercise.name, exercise.reference, seed, perform, explain)
     findings = {check.name: list(check.run(answer)) for check in exercise.checks}

@@ -1,18 +1,37 @@
-"""The folder that students get: the notebook, and the environments that it imports."""
+"""The folder that students get: the notebook, the public checks, and the means to run them."""
 
+import zipfile
 from pathlib import Path
 
-from grader.course.assignment import PACKAGE
+from grader.course.assignment import Assignment
 from grader.course.master import Master
 from grader.errors import UserError
-from grader.release.notebook import exported, notebook
+from grader.kit.install import CPU_TORCH
+from grader.release import vendor
+from grader.release.notebook import exported, notebook, with_checks
+from grader.sandbox import wire
 
-REQUIREMENTS = "gymnasium>=1.0\njupyterlab\nmatplotlib\nnumpy\npandas\nscipy\ntqdm\n"
+# The checks import some of these, and the notebooks promise that an answer may use the rest.
+FOR_CHECKS = (
+    "gymnasium>=1.0",
+    "ipython",
+    "matplotlib",
+    "msgspec>=0.19",
+    "numpy>=1.26",
+    "pandas",
+    "pillow",
+    "psutil",
+    "scipy",
+    "tqdm",
+)
+FOR_WORK = ("jupyterlab", "pytest")
+DEEP = {"torch": "torch>=2.4", "ale_py": "ale-py>=0.11.2"}
+MAX_SIZE = 10 << 20
 
 
 def student_notebook(master: Master) -> tuple[str, str]:
     """The file's name and its text."""
-    return f"{master.path.parent.name}.ipynb", exported(notebook(master))
+    return f"{master.path.parent.name}.ipynb", exported(with_checks(notebook(master), master))
 
 
 def published(master: Master) -> Path:
@@ -26,15 +45,67 @@ def publish(master: Master) -> None:
     published(master).write_bytes(student_notebook(master)[1].encode())
 
 
-def release(master: Master, out: Path, overwrite: bool = False) -> None:
-    name, text = student_notebook(master)
-    files = {name: text, "requirements.txt": REQUIREMENTS, "grader/__init__.py": ""}
-    files |= {f"grader/envs/{path.name}": path.read_text(encoding="utf-8") for path in PACKAGE.glob("envs/*.py")}
-    if (out / "grader" / "judge").exists():
+def release(assignment: Assignment, out: Path, overwrite: bool = False) -> None:
+    """Into a folder, or a zip if `out` ends in .zip."""
+    if (out / "grader" / "release").exists():
         raise UserError(f"{out} holds the grader itself. Release into a folder of its own.")
-    for name, text in files.items():
-        if not overwrite and (out / name).exists() and (out / name).read_bytes() != text.encode():
-            raise UserError(f"{out / name} exists and differs: it may hold someone's work. Add --force to replace it.")
-    for name, text in files.items():
+    zipped = out.suffix.lower() == ".zip"
+    files = {name: text.encode() for name, text in texts(assignment).items()}
+    # What is under grader/ is nobody's work, and must go with the new notebook.
+    own = [name for name in files if not name.startswith("grader/") and (out / name).exists()]
+    taken = [out] if out.is_file() else [out / name for name in own if (out / name).read_bytes() != files[name]]
+    if taken and not (overwrite and zipped == out.is_file()):
+        raise UserError(f"{taken[0]} exists and differs: it may hold someone's work. Add --force to replace it.")
+
+    from grader.kit.cases import place
+    from grader.release.freeze import freeze
+
+    files[place(assignment.name).as_posix()] = wire.encode(freeze(assignment))
+    if (size := sum(map(len, files.values()))) > MAX_SIZE:
+        raise UserError(f"The kit would be {size >> 20} MB, and Classroom 50 takes 10. Give the checks smaller inputs.")
+    if zipped:
+        out.parent.mkdir(parents=True, exist_ok=True)
+        with zipfile.ZipFile(out, "w", zipfile.ZIP_DEFLATED) as archive:
+            for name, data in files.items():
+                archive.writestr(name, data)
+        return
+    for name, data in files.items():
         (out / name).parent.mkdir(parents=True, exist_ok=True)
-        (out / name).write_bytes(text.encode())
+        (out / name).write_bytes(data)
+
+
+def texts(assignment: Assignment) -> dict[str, str]:
+    """Every file of the kit but the public cases."""
+    from jinja2 import Environment, PackageLoader
+
+    master, name = assignment.master, assignment.name
+    templates = Environment(
+        loader=PackageLoader("grader.release", "files"), trim_blocks=True, keep_trailing_newline=True
+    )
+    headings = (cell.released.partition("\n")[0].strip("# ") for cell in master.cells if cell.kind == "markdown")
+    facts = {
+        "name": name,
+        "title": next(headings, name),
+        "first": next(iter(assignment.exercises)),
+        "torch": "torch" in assignment.libraries,
+        "cpu_torch": CPU_TORCH,
+    }
+    places = {
+        "README.md": "README.md",
+        "pyproject.toml": "pyproject.toml",
+        "autograder.py": "autograder.py",
+        "test.py": f"test_{name}.py",
+        "workflow.yml": ".github/workflows/public-checks.yml",
+        "gitignore": ".gitignore",
+        "gitattributes": ".gitattributes",
+    }
+    drivers = [path.read_text(encoding="utf-8-sig") for home in assignment.sources for path in home.glob("drivers.py")]
+    lesson = "\n".join([*(cell.released for cell in master.cells if "staff" not in cell.tags), *drivers])
+    needed = [*FOR_CHECKS, *(DEEP[library] for library in assignment.libraries)]
+    return {
+        **dict([student_notebook(master)]),
+        **{place: templates.get_template(f"{file}.in").render(facts) for file, place in places.items()},
+        "requirements.txt": "".join(f"{line}\n" for line in sorted([*needed, *FOR_WORK])),
+        "grader/kit/requirements.txt": "".join(f"{line}\n" for line in sorted(needed)),
+        **vendor.modules(lesson),
+    }

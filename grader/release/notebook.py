@@ -9,6 +9,27 @@ from nbformat import v4
 from grader.course.master import Master
 
 FORMAT = 1
+# intake/reader.py knows these cells' statements by their names, and does not take them for the student's own.
+SET_UP = """\
+# Run this cell first: it gets the checks ready. In Colab it asks you for the assignment's zip file.
+def find_the_kit():
+    import glob, importlib.util, os, shutil, sys
+
+    if "google.colab" in sys.modules and not os.path.isdir("grader"):
+        from google.colab import files
+
+        for archive in glob.glob("*.zip") or files.upload():
+            shutil.unpack_archive(archive, "kit")
+        for found in glob.glob("kit/**/grader/kit/{name}.cases", recursive=True):
+            sys.path.insert(0, os.path.abspath(found + "/../../.."))
+    if not importlib.util.find_spec("grader"):
+        raise ImportError("This notebook needs the folder `grader` beside it. It is among the assignment's files.")
+
+
+find_the_kit()
+import grader.kit
+
+grader.kit.start("{name}")"""
 
 
 def notebook(master: Master, solved: bool = False) -> Any:
@@ -28,6 +49,18 @@ def notebook(master: Master, solved: bool = False) -> Any:
         "rlgrade": {"assignment": master.path.parent.name, "format": FORMAT},
     }
     return v4.new_notebook(cells=cells, metadata=metadata)
+
+
+def with_checks(node: Any, master: Master) -> Any:
+    """With a set-up cell before the first code, and a check straight after each exercise."""
+    graded = {task.line + 1: task.name for task in master.exercises if task.points}
+    before = {next(n for n, cell in enumerate(master.cells) if cell.kind == "code"): ("set-up", SET_UP)}
+    for number, cell in enumerate(master.cells):
+        if cell.kind == "code" and (name := graded.get(cell.line)):
+            before[number + 1] = f"check-{number + 1}", f'grader.kit.check("{name}")'
+    for number, (label, source) in sorted(before.items(), reverse=True):
+        node.cells.insert(number, v4.new_code_cell(source.format(name=master.path.parent.name), id=label))
+    return node
 
 
 def exported(node: Any) -> str:

@@ -20,6 +20,7 @@ from grader.sandbox.protocol import (
     Borrow,
     Call,
     Execute,
+    Forget,
     Handle,
     Outcome,
     Preload,
@@ -35,11 +36,15 @@ from grader.sandbox.protocol import (
 class Guest:
     def __init__(self, requests: int, replies: int) -> None:
         self.requests, self.replies = os.fdopen(requests, "rb"), os.fdopen(replies, "wb")
+        self.folder = os.getcwd()
+        sys.path.append(self.folder)
+        self.begin()
+
+    def begin(self) -> None:
         # A real module, because dataclasses and pickle look their module up by name.
         sys.modules["__main__"] = module = types.ModuleType("__main__")
         self.names = vars(module)
         self.history: list[dict[str, Any]] = [dict(vars(builtins))]
-        sys.path.append(os.getcwd())
 
     def serve(self) -> None:
         wire.send(self.replies, wire.encode(os.getpid()))
@@ -56,6 +61,11 @@ class Guest:
 
     def answer(self, request: Request) -> object:
         match request:
+            case Forget():
+                self.begin()
+                os.chdir(self.folder)
+                for file in os.listdir():  # the modules that %%writefile made
+                    sys.modules.pop(file.removesuffix(".py"), None)
             case Read():
                 return read(request.data, request.outline)
             case Preload():

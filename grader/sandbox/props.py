@@ -4,10 +4,11 @@ The environment and the policy log what is asked of them, and only that. The jud
 its own copies to learn what happened, so a guest cannot invent a transition or a choice.
 """
 
+import hashlib
 import operator
 from collections import Counter
 from collections.abc import Callable, Iterator
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from msgspec import Struct
@@ -132,20 +133,33 @@ class Env(Struct, tag=True):
 
 
 class Policy(Struct, tag=True):
-    """Picks uniformly at random, which tries everything soonest, and logs what it was shown."""
+    """Picks uniformly at random, which tries everything soonest, and logs what it was shown.
+
+    With `repeats`, a choice depends only on the state and the steps so far, so that all right answers take
+    the same steps however often they ask. A question that is put again gets the same reply, or another.
+    """
 
     states: int
     actions: int
     seed: int
     control: bool  # whether it is called with the state's action values too
+    repeats: Literal["same", "other"] | None = None
 
-    def choices(self) -> Iterator[int]:
+    def choices(self, log: Log) -> Iterator[int]:
+        """Each is the reply to the question that ends the log at that moment."""
         rng = np.random.default_rng(self.seed)
-        while True:
+        while not self.repeats:
             yield from rng.integers(self.actions, size=256).tolist()
+        read, steps, asked = 0, 0, list[int]()
+        while True:
+            for event in log[read:]:
+                steps += isinstance(event, Step)
+                asked = [*asked, event.state] if isinstance(event, Ask) else []
+            read, draw = len(log), hashlib.sha256(b"%d %d %d" % (self.seed, steps, asked[-1])).digest()
+            yield (int.from_bytes(draw[:4]) + (self.repeats == "other") * asked[:-1].count(asked[-1])) % self.actions
 
     def build(self, log: Log) -> Callable[..., int]:
-        choices = self.choices()
+        choices = self.choices(log)
 
         def choose(call: str, state: Any, q: list[float] | None) -> int:
             log.add(Ask(index(state, self.states, call, "state"), q))

@@ -1,5 +1,6 @@
 """What the judge and a guest say to each other. Every request gets one reply.
 
+    Forget   -> Returned            drop all that the statements defined, so that the guest can serve again
     Read     -> Reading or Raised   parse a notebook file; none of its code runs
     Preload  -> Returned            import libraries, before any of the student's code runs
     Execute  -> Returned or Raised  run one top-level statement
@@ -20,6 +21,10 @@ from grader.sandbox.props import Data, Event, Prop, Rng
 from grader.sandbox.tensors import Tensor
 
 THEN = "an argument of the function that it returns"  # stands for them all in Returned.changed
+
+
+class Forget(Struct, tag=True):
+    pass
 
 
 class Read(Struct, tag=True):
@@ -89,5 +94,5 @@ class Use(Struct, tag=True):
     args: list[Any]
 
 
-Request = Read | Preload | Execute | Settle | Call
+Request = Forget | Read | Preload | Execute | Settle | Call
 Outcome = Returned | Raised

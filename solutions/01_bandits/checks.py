@@ -17,6 +17,9 @@ def stored(answer):
     """The longer list and its mean"""
     for values in (numbers(answer, 3), [], [2.5, 2.5, 1.5], numbers(answer, 150)):
         yield compare(answer, in_place=True, values=values, value=2.5)
+    if answer.public:
+        yield compare(answer, in_place=True, values=[], value=4.5)
+        yield compare(answer, in_place=True, values=[3.0, 1.0, 3.0], value=3.0)
 
 
 @check("update_sum")
@@ -25,6 +28,8 @@ def summed(answer):
     for length, total, value in zip((2, 1, 40), numbers(answer, 3), (1.5, -4.25, 0.0)):
         yield compare(answer, total=total, length=length, value=value)
     yield compare(answer, total=0.0, length=0, value=-3.5)
+    if answer.public:
+        yield compare(answer, total=0.0, length=0, value=1.25)
 
 
 @check("update_mean")
@@ -33,6 +38,8 @@ def running(answer):
     for count, mean, value in zip((4, 1, 2, 3, 300), numbers(answer, 5), (10.5, -11.0, 0.0, 12.25, 950.0)):
         yield compare(answer, mean=mean, value=value, count=count)
     yield compare(answer, mean=0.0, value=3.0, count=5)
+    if answer.public:
+        yield compare(answer, mean=0.0, value=-2.0, count=4)
 
 
 @check("update_fixed_step")
@@ -41,6 +48,8 @@ def fading(answer):
     for alpha, mean, value in zip((0.25, 1.0, 0.01, 0.7), numbers(answer, 4), (10.5, -11.0, 40.0, 0.0)):
         yield compare(answer, mean=mean, value=value, alpha=alpha)
     yield compare(answer, mean=0.0, value=3.0, alpha=0.1)
+    if answer.public:
+        yield compare(answer, mean=0.0, value=-2.0, alpha=0.2)
 
 
 @check("uniform_action")
@@ -48,6 +57,9 @@ def uniform(answer):
     """Every arm equally often"""
     for q, draws in ([0.5, 4.5, -2.5], 900), ([1.5] * 11 + [0.5], 1500), ([7.5], 10):
         yield frequencies(answer, q=np.array(q), chances=np.full(len(q), 1 / len(q)), draws=draws)
+    if answer.public:
+        yield frequencies(answer, q=np.array([2.0, -1, 6, 0]), chances=[0.25] * 4, draws=1000)
+        yield frequencies(answer, q=np.arange(13.0) % 5, chances=[1 / 13] * 13, draws=1500)
 
 
 @check("greedy_action", weight=3)
@@ -56,6 +68,9 @@ def best(answer):
     for q in ([0.5, 2.5, 1], [-3, -2, -4, -1.5], [7, 1], [-5, 2, 2.001, 0], [4], numbers(answer, 12)):
         q = np.array(q, float)
         yield frequencies(answer, q=q, chances=np.eye(len(q))[q.argmax()], tied=np.flatnonzero(q == q.max()), draws=20)
+    if answer.public:
+        for q in ([1.5, 0.5, 3], [-1.5, -6, -0.5, -2], [3, 3.001, -1]):
+            yield frequencies(answer, q=np.array(q, float), chances=np.eye(len(q))[np.argmax(q)], draws=20)
 
 
 @check("greedy_action", weight=2)
@@ -64,6 +79,9 @@ def tied(answer):
     for q in ([1.0, 3, 0, 3], [0.0, 0, 0], [-2.0, -1, -1]):
         q = np.array(q)
         yield frequencies(answer, q=q, chances=np.eye(len(q))[q.argmax()], tied=np.flatnonzero(q == q.max()), draws=20)
+    if answer.public:
+        yield frequencies(answer, q=np.array([2.0, 0, 5, 1, 5]), chances=np.eye(5)[2], tied=[2, 4], draws=20)
+        yield frequencies(answer, q=np.zeros(4), chances=np.eye(4)[0], tied=range(4), draws=20)
 
 
 def softmax(answer, q, temperature, draws):
@@ -77,6 +95,9 @@ def proportions(answer):
     """Each arm in proportion to exp(q / temperature)"""
     yield softmax(answer, [0.55, 1.0, 0.1], 0.4, 1200)
     yield softmax(answer, [-9, 3, 3, 2], 5.0, 1200)
+    if answer.public:
+        yield softmax(answer, [0.8, 0.05, 0.45], 0.3, 1200)
+        yield softmax(answer, [4, -10, 1, 4], 6.0, 1200)
 
 
 @check("softmax_action", weight=5)
@@ -87,6 +108,9 @@ def overflow(answer):
     """
     yield softmax(answer, [8.0, 8.02, -30], 0.01, 300)
     yield softmax(answer, [-2003, -2000], 1.5, 300)
+    if answer.public:
+        yield softmax(answer, [-25, 18.03, 18.0], 0.02, 300)
+        yield softmax(answer, [-3000, -3003], 2.0, 300)
 
 
 def ucb(answer, q, counts, c, **form):
@@ -128,6 +152,10 @@ def untried(answer):
     for use_log in (True, False):
         for q, counts in ([5, -3, 1], [4, 0, 2]), ([1, 0, 0], [1, 0, 0]), ([0, 0], [0, 0]), ([1e7, -1e7], [9, 0]):
             yield ucb(answer, q, counts, 0.5, use_log=use_log)
+    if answer.public:
+        for use_log in (True, False):
+            for q, counts in ([4, 2, -6], [3, 5, 0]), ([0, 0, 0], [0, 0, 0]), ([0, 2], [0, 1]), ([-2e7, 2e7], [0, 4]):
+                yield ucb(answer, q, counts, 0.25, use_log=use_log)
 
 
 @cache
@@ -146,6 +174,10 @@ def posterior(answer):
     for wins, losses, draws in ((0, 2, 1), (0, 0, 3), 1000), ((1, 24), (0, 6), 900), ((3, 0), (9, 1), 500):
         chances = chance_of_being_best(wins, losses)
         yield frequencies(answer, successes=np.array(wins), failures=np.array(losses), chances=chances, draws=draws)
+    if answer.public:
+        for wins, losses in ((3, 0, 1), (1, 0, 4)), ((20, 1), (4, 0)), ((0, 4), (1, 11)):
+            chances = chance_of_being_best(wins, losses)
+            yield frequencies(answer, successes=np.array(wins), failures=np.array(losses), chances=chances)
 
 
 def agent(answer, arms, steps, **options):

@@ -37,6 +37,9 @@ def sums(answer):
     yield compare(answer, rewards=[3.0], gamma=0.9)
     yield compare(answer, rewards=[2.0, 2.0, -1.0, 2.0, 0.0], gamma=1.0)
     yield compare(answer, rewards=answer.rng().normal(size=120).round(2), gamma=0.95)
+    if answer.public:
+        yield compare(answer, rewards=[-1.0, 0.0, 2.5, 6.0], gamma=0.25)
+        yield compare(answer, rewards=[3.0, -2.0, 3.0, 0.0], gamma=1.0)
 
 
 @check("discounted_returns", weight=3)
@@ -47,6 +50,9 @@ def whole_numbers(answer):
     """
     yield compare(answer, rewards=[1, 0, -2, 3], gamma=0.9)
     yield compare(answer, rewards=np.array([0, 0, 1]), gamma=0.7)
+    if answer.public:
+        yield compare(answer, rewards=[2, -1, 0, 5], gamma=0.8)
+        yield compare(answer, rewards=np.array([0, 3]), gamma=0.6)
 
 
 @check("values_and_policy")
@@ -57,6 +63,9 @@ def reading_off(answer):
         yield compare(answer, Q=Q, ties=Q)
     Q = np.array([[1.0, 3, 3], [2, 2, 0], [0, 0, 0], [-1, -2, -1]])
     yield compare(answer, Q=Q, ties=Q)
+    if answer.public:
+        Q = np.array([[4.0, 0, 4], [-2, -1, -1]])
+        yield compare(answer, Q=Q, ties=Q)
 
 
 def following(answer, softmax, dials, q, pairs):
@@ -80,12 +89,18 @@ def epsilon(answer):
     yield following(answer, False, [0.0], [-2.0, -1, -4], 10)
     yield following(answer, False, [0.4], [1.0, 3], 500)
     yield following(answer, False, [1.0], [1.0, 3, 0, 2, 2.5], 100)
+    if answer.public:
+        yield following(answer, False, [0.0], [-5.0, -3, -1, -2], 10)
+        yield following(answer, False, [0.3], [4.0, 2], 500)
+        yield following(answer, False, [1.0], [0.0, 1, 5, 2], 100)
 
 
 @check("falling_policy", weight=3)
 def temperature(answer):
     """Softmax choice"""
     yield following(answer, True, [0.4], [0.95, 1.0, 0.1], 250)
+    if answer.public:
+        yield following(answer, True, [0.3], [0.05, 0.8, 0.7], 250)
 
 
 @check("falling_policy", weight=2)
@@ -96,6 +111,9 @@ def overflow(answer):
     """
     yield following(answer, True, [0.001], [2.0, 5.0, 3.0], 10)
     yield following(answer, True, [0.001], [-3.0, -2.0], 10)
+    if answer.public:
+        yield following(answer, True, [0.002], [9.0, 4.0], 10)
+        yield following(answer, True, [0.002], [-7.0, -6.0, -5.0], 10)
 
 
 @check("falling_policy", weight=4)
@@ -103,6 +121,9 @@ def falling(answer):
     """The k-th call for a state uses schedule(k)"""
     yield following(answer, False, [1.0, 0.0, 0.0, 1.0], [1.0, 3, 0, 2], 60)
     yield following(answer, True, [0.01, 50.0], [0.0, 0.5, -0.5], 40)
+    if answer.public:
+        yield following(answer, False, [0.0, 1.0, 1.0, 0.0], [4.0, 1, 2], 60)
+        yield following(answer, True, [40.0, 0.02], [1.0, -1.0, 0.0, 0.5], 50)
 
 
 # The first value is for k = 0, which a right answer never asks for.

@@ -27,6 +27,8 @@ def against_returns(answer):
 def last_state(answer):
     """The last state plays no part"""
     yield compare(answer, V=np.array([0.0, 7.0]), states=[0, 1], rewards=[2.0], gamma=1.0)
+    if answer.public:
+        yield compare(answer, V=np.array([5.0, 0.0]), states=[1, 0], rewards=[3.0], gamma=1.0)
 
 
 @check("mc_errors", backs="last_state")
@@ -40,18 +42,25 @@ def one_step(answer):
     """The TD error of each step"""
     for terminated in (True, False):
         yield from (compare(answer, terminated=terminated, **episode) for episode in episodes(answer, 0.0))
+    if answer.public:
+        V = np.array([0.25, -1.5, 0.0])
+        yield compare(answer, V=V, states=[1, 0, 2], rewards=[2, -1], terminated=True, gamma=0.6)
 
 
 @check("td_errors", weight=4)
 def terminated(answer):
     """A terminated episode"""
     yield compare(answer, V=np.array([0.0, 7.0]), states=[0, 1], rewards=[2.0], terminated=True, gamma=1.0)
+    if answer.public:
+        yield compare(answer, V=np.array([5.0, 0.0]), states=[1, 0], rewards=[3.0], terminated=True, gamma=1.0)
 
 
 @check("td_errors", weight=4)
 def truncated(answer):
     """A truncated episode"""
     yield compare(answer, V=np.array([0.0, 7.0]), states=[0, 1], rewards=[2.0], terminated=False, gamma=1.0)
+    if answer.public:
+        yield compare(answer, V=np.array([5.0, 0.0]), states=[1, 0], rewards=[3.0], terminated=False, gamma=1.0)
 
 
 @check("td_errors", backs="one_step")
@@ -68,6 +77,8 @@ def discounted_sums(answer):
     for deltas, gamma in ([1.5, -2.0, 0.0, 4.0], 0.5), ([3.0], 0.9), ([2.0, 2.0, -1.0], 1.0):
         yield compare(answer, deltas=np.array(deltas), gamma=gamma)
     yield compare(answer, deltas=answer.rng().normal(size=120).round(2), gamma=0.95)
+    if answer.public:
+        yield compare(answer, deltas=np.array([-1.0, 0.0, 2.5, 6.0]), gamma=0.25)
 
 
 def learn(answer, env, **args):

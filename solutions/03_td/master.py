@@ -17,6 +17,9 @@
 # given unchanged**, unless a task says otherwise. A parameter that is typed `float` always gets a float, and numbers are
 # compared to about four digits. The self-checks try a small case or two; grading tries many more. Allow about three
 # hours. There are 100 points.
+#
+# **Checking.** The `grader.kit.check` cell after each exercise tries the code that you last ran on public cases, and
+# names your mistake if it is a common one. It is not your grade: real grading uses other cases.
 
 # %%
 from collections.abc import Callable, Sequence
@@ -352,3 +355,6 @@ assert moves[1:6].tolist() == [1] * 5
 #
 # Restart the kernel, run all cells, save, and hand in this `.ipynb` file. Answers are found by their function's name,
 # and if you define one twice the last definition counts. The experiments are not run again for grading.
+#
+# Before you do, run `rlgrade check` in a terminal. It reads the saved file as real grading will, and tells you of any
+# answer that is not there. In Colab, run all cells and look at each check, then use File > Download > Download .ipynb.

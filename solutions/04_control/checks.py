@@ -45,6 +45,10 @@ def exploiting(answer):
     for q in ([0.2, 0.9, 0.5], [-3, -2, -4, -1.5], [7, 1], [-5, 2, 2.01, 0, 1], [4]):
         yield frequencies(answer, q=np.array(q, float), epsilon=0.0, chances=chances(q, 0), draws=40)
     yield frequencies(answer, q=np.array([1.0, 3, 0, 3]), epsilon=0.0, chances=[0, 1, 0, 0], tied=[1, 3], draws=60)
+    if answer.public:
+        for q in ([0.3, 0.1, 0.8], [-1, -6, -2], [3, 3.01]):
+            yield frequencies(answer, q=np.array(q, float), epsilon=0.0, chances=chances(q, 0), draws=40)
+        yield frequencies(answer, q=np.array([5.0, 2, 5]), epsilon=0.0, chances=[1, 0, 0], tied=[0, 2], draws=60)
 
 
 @check("epsilon_greedy", weight=7)
@@ -54,6 +58,11 @@ def exploring(answer):
         yield frequencies(answer, q=np.array(q, float), epsilon=epsilon, chances=chances(q, epsilon), draws=draws)
     q = np.array([2.0, 2, 0, 2])
     yield frequencies(answer, q=q, epsilon=0.5, chances=chances(q, 0.5), tied=[0, 1, 3], floor=0.125, draws=2500)
+    if answer.public:
+        for q, epsilon, draws in ([3, 0, 1, 2], 1.0, 600), ([-1, -4], 0.25, 3000), ([1, 0, 7, 2, 4], 0.8, 1200):
+            yield frequencies(answer, q=np.array(q, float), epsilon=epsilon, chances=chances(q, epsilon), draws=draws)
+        q = np.array([0.0, 3, 3, 3])
+        yield frequencies(answer, q=q, epsilon=0.6, chances=chances(q, 0.6), tied=[1, 2, 3], floor=0.15, draws=2500)
 
 
 @check("linear_schedule", weight=3)
@@ -64,6 +73,8 @@ def falling(answer):
         yield compare(answer, step=step, start=0.9, end=0.1, duration=duration)
     yield compare(answer, step=250, start=1.0, end=0.0, duration=1000)
     yield compare(answer, step=2, start=0.3, end=0.3, duration=5)
+    if answer.public:
+        yield from (compare(answer, step=step, start=0.7, end=0.2, duration=20) for step in (0, 1, 13, 20))
 
 
 @check("linear_schedule", weight=2)
@@ -71,6 +82,8 @@ def level(answer):
     """Staying at the end value afterwards"""
     for step, end, duration in (9, 0.2, 8), (5000, 0.05, 100), (3, 0.0, 1):
         yield compare(answer, step=step, start=0.8, end=end, duration=duration)
+    if answer.public:
+        yield from (compare(answer, step=step, start=0.6, end=0.15, duration=12) for step in (13, 900))
 
 
 def following(answer, schedule, calls, states=3):
@@ -93,6 +106,8 @@ def counting(answer):
     """Call k uses schedule(k)"""
     yield following(answer, [1.0, 0.0, 0.0, 1.0], 200, states=1)
     yield following(answer, [0.0, 1.0, 0.5], 300)
+    if answer.public:
+        yield following(answer, [1.0, 1.0, 0.0], 180, states=1)
 
 
 def learn(answer, env, epsilon=0.3, **args):

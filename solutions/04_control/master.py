@@ -16,6 +16,9 @@
 # may use the standard library, NumPy, SciPy, pandas, Matplotlib, tqdm and Gymnasium. **Leave the arrays that you are
 # given unchanged.** A parameter that is typed `float` always gets a float, and numbers are compared to about four digits.
 # The self-checks try a small case or two; grading tries many more. Allow about three hours. There are 100 points.
+#
+# **Checking.** The `grader.kit.check` cell after each exercise tries the code that you last ran on public cases, and
+# names your mistake if it is a common one. It is not your grade: real grading uses other cases.
 
 # %%
 from collections.abc import Callable
@@ -493,3 +496,6 @@ assert (habits[0.3] == 2).sum() > (habits[0.8] == 2).sum(), habits
 #
 # Restart the kernel, run all cells, save, and hand in this `.ipynb` file. Answers are found by their function's name,
 # and if you define one twice the last definition counts. The experiments are not run again for grading.
+#
+# Before you do, run `rlgrade check` in a terminal. It reads the saved file as real grading will, and tells you of any
+# answer that is not there. In Colab, run all cells and look at each check, then use File > Download > Download .ipynb.

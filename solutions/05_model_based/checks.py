@@ -39,6 +39,9 @@ def untried(answer):
     """Untried pairs"""
     yield compare(answer, transitions=[(0, 1, 2.0, 0)], n_states=2, n_actions=2)
     yield compare(answer, transitions=[], n_states=3, n_actions=2)
+    if answer.public:
+        yield compare(answer, transitions=[(1, 0, -3.0, 1)], n_states=2, n_actions=3)
+        yield compare(answer, transitions=[], n_states=4, n_actions=1)
 
 
 @check("estimate_model", backs="untried")
@@ -91,6 +94,9 @@ def costs(answer):
     # State 0 is terminal, and its values never change.
     P = np.array([[[1.0, 0], [1, 0]], [[0.1, 0.9], [0, 1]]])
     yield compare(answer, P=P, R=np.array([[0.0, 0], [-1, -2]]), gamma=0.7)
+    if answer.public:
+        yield compare(answer, P=np.eye(2)[:, None], R=np.array([[-3.0], [1.0]]), gamma=0.6)
+        yield compare(answer, P=P, R=np.array([[0.0, 0], [-2, -3]]), gamma=0.8)
 
 
 @check("value_iteration", weight=3)
@@ -232,6 +238,10 @@ def dirichlet(answer):
         answer, [[[3, 0], [0, 0]], [[0, 0], [1, 6]]], 1.0, {(0, 0, 0): 0.85, (0, 1, 0): 0.4, (1, 0, 0): 0.4}, 500
     )
     yield drawing(answer, [[[0, 0, 0]], [[0, 9, 2]], [[4, 0, 0]]], 6.0, {(0, 0, 2): 0.2, (2, 0, 0): 0.55}, 500)
+    if answer.public:
+        counts, cuts = [[[0, 0], [4, 0]], [[1, 7], [0, 0]]], {(0, 1, 0): 0.88, (0, 0, 0): 0.4, (1, 1, 0): 0.4}
+        yield drawing(answer, counts, 1.0, cuts, 500)
+        yield drawing(answer, [[[5, 0, 0]], [[0, 0, 0]], [[1, 8, 0]]], 7.0, {(1, 0, 2): 0.21, (0, 0, 0): 0.55}, 500)
 
 
 def first_action(result):
@@ -255,6 +265,14 @@ def sampling(answer):
         yield frequencies(
             answer, **belief, classify=first_action, labels=labels, chances=[chance, 1 - chance], draws=250
         )
+    if answer.public:
+        belief = {"counts": np.array([[[0, 1], [0, 0]], [[2, 0], [0, 2]]]), "R": 2 * R, "gamma": 0.02, "prior": 1.0}
+        yield frequencies(answer, **belief, classify=first_action, labels=labels, chances=[2 / 3, 1 / 3], draws=250)
+        belief |= {"counts": np.array([[[0, 33], [24 * 10**10, 76 * 10**10]], [[2, 0], [0, 2]]]), "prior": 11.0}
+        chance = beta_below(0.76, 44, 11)
+        yield frequencies(
+            answer, **belief, classify=first_action, labels=labels, chances=[1 - chance, chance], draws=250
+        )
 
 
 @check("posterior_policy", weight=3)
@@ -266,3 +284,6 @@ def solving(answer):
     # The reward is three steps away, so it takes more than one sweep to see.
     counts = np.stack([np.eye(4), np.eye(4)[[1, 2, 3, 3]]], axis=1).astype(int) * 10**12
     yield compare(answer, counts=counts, R=np.array([[1.0, 0], [1, 0], [1, 0], [0, 9]]), gamma=0.7, prior=1.0)
+    if answer.public:
+        R = np.array([[2.0, 0], [2, 0], [2, 0], [0, 11]])
+        yield from (compare(answer, counts=2 * counts, R=R, gamma=gamma, prior=1.0) for gamma in (0.2, 0.6, 0.9))

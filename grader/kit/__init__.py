@@ -1,0 +1,21 @@
+"""The public checks: what a student runs. `release` copies this package, and all that it imports, into each kit.
+
+A notebook calls these two functions. They import the rest only when called, since in Colab it may not be installed yet.
+"""
+
+
+def start(assignment: str) -> None:
+    """Gets the checks of this assignment ready, in the background."""
+    from grader.kit import install
+
+    install.for_notebook()
+    from grader.kit import live
+
+    live.start(assignment)
+
+
+def check(exercise: str) -> None:
+    """Runs the public checks of one exercise on the code that you last ran, and shows the result."""
+    from grader.kit import live
+
+    live.check(exercise)

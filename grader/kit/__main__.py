@@ -1,0 +1,3 @@
+from grader.kit.command import main
+
+main()

@@ -1,0 +1,104 @@
+"""Runs the public checks on a notebook, with the real grader's reader, guest and judge."""
+
+import contextlib
+import marshal
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from grader.course.exercise import Exercise
+from grader.intake.pick import Course, File, pick
+from grader.judge.answer import PUBLIC
+from grader.judge.session import Session
+from grader.kit.cases import Cases
+from grader.results import ExerciseResult
+from grader.sandbox import scratch
+from grader.sandbox.host import Guest, Sandbox, Stopped
+from grader.sandbox.limits import Limits
+from grader.sandbox.protocol import Execute, Forget, Preload
+
+CALLS = "It calls {}. If that fails its own check, mend it first: real grading does not charge twice for one mistake."
+# An answer that picks a GPU if it can must find none, as in real grading. Windows takes an empty variable for unset.
+NO_GPU = "import torch; torch.cuda.is_available = torch.backends.mps.is_available = lambda: False"
+
+
+class OwnCode(Sandbox):
+    """For students' checks of their own code. One guest serves until it has to be stopped, so imports are paid once."""
+
+    def __init__(self, libraries: list[str]) -> None:
+        super().__init__([], confined=False, limits=Limits(total_cpu=math.inf, threads=1000))
+        self.libraries = libraries
+        self.held = contextlib.ExitStack()
+        self.kept: Guest | None = None
+
+    @contextlib.contextmanager
+    def guest(self) -> Iterator[Guest]:
+        try:
+            yield self._cleared()
+        except BaseException:
+            self.held.close()  # it may be in the middle of a reply
+            raise
+
+    def close(self) -> None:
+        self.held.close()
+        super().close()
+
+    def _cleared(self) -> Guest:
+        if self.kept and self.kept.exit_code is None:
+            self.kept.output.seek(0)
+            self.kept.output.truncate()
+            # An interrupt that was meant for the notebook's kernel may have ended it.
+            with contextlib.suppress(Stopped):
+                self.kept.ask(Forget())
+                scratch.empty(self.folder)
+                return self.kept
+        self.held.close()
+        self.kept = self.held.enter_context(super().guest())
+        if "torch" in self.libraries:
+            self.kept.ask(Preload(["torch", "torch._dynamo"]))  # the first optimiser would import the second
+            self.kept.ask(Execute(marshal.dumps(compile(NO_GPU, "<kit>", "exec"))))
+        return self.kept
+
+
+class Checker:
+    """It stands for the assignment in a Session."""
+
+    folder, seed = Path("grader", "kit"), PUBLIC
+
+    def __init__(self, cases: Cases) -> None:
+        self.cases, self.sandbox = cases, OwnCode(cases.libraries)
+        self.exercises: dict[str, Exercise] = {}
+
+    def warm_up(self) -> None:
+        with contextlib.suppress(Stopped), self.sandbox.guest() as guest:
+            guest.ask(Preload(["IPython.core.inputtransformer2"]))  # for the cells with magics
+
+    def read(self, files: Sequence[File], others: Course | None = None) -> "Checked":
+        """Raises Unreadable."""
+        reading, choice = pick(files, self.cases.outline, self.cases.others if others is None else others, self.sandbox)
+        return Checked(self, Session(self, reading, self.sandbox), choice)
+
+
+@dataclass
+class Checked:
+    """A notebook that has been read. Each exercise is checked when it is first asked for."""
+
+    checker: Checker
+    session: Session
+    choice: str
+    _results: dict[str, ExerciseResult] = field(default_factory=dict)
+
+    def result(self, name: str) -> ExerciseResult:
+        if name not in self._results:
+            if name not in self.checker.exercises:
+                self.checker.exercises[name] = self.checker.cases.exercises[name].thawed(name)
+            result, reading = self.session.grade(name)[name], self.session.reading
+            used = reading.programs[name].uses if name in reading.programs else ()
+            helpers = [f"`{other}`" for other in self.checker.cases.exercises if other in used and other != name]
+            if helpers and result.status in ("partial", "failed"):
+                result = replace(result, message=f"{result.message}\n\n{CALLS.format(' and '.join(helpers))}")
+            self._results[name] = result
+        return self._results[name]

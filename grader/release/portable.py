@@ -1,0 +1,70 @@
+"""A small function of a checks.py as the source of a module, so that a public case can take it along."""
+
+import ast
+import inspect
+import linecache
+from types import FunctionType, ModuleType
+from typing import Any
+
+import numpy as np
+
+
+class NotPortable(Exception):
+    pass
+
+
+def module_for(function: Any, name: str) -> str:
+    lines = ["import numpy", "from math import inf, nan"]
+    _define(name, function, lines, set())
+    return "\n".join(lines)
+
+
+def _define(name: str, value: Any, lines: list[str], seen: set[str]) -> None:
+    if name in seen:
+        return
+    seen.add(name)
+    if isinstance(value, ModuleType):
+        lines.append(f"import {value.__name__} as {name}")
+    elif isinstance(value, type) and value.__module__ == "builtins":
+        lines.append(f"{name} = {value.__name__}")
+    elif not isinstance(value, FunctionType):
+        lines.append(f"{name} = {_literal(value)}")
+    elif value.__module__.startswith("grader."):
+        lines.append(f"from {value.__module__} import {value.__name__} as {name}")
+    else:
+        node, found = _node(value), inspect.getclosurevars(value)
+        # Not found.globals, which leaves out what only a comprehension reads.
+        known = {**value.__globals__, **found.nonlocals}
+        read = {part.id for part in ast.walk(node) if isinstance(part, ast.Name)}
+        read -= {*value.__code__.co_varnames, *value.__code__.co_cellvars}
+        for other in sorted(read & known.keys()):
+            _define(other, known[other], lines, seen)
+        node.args.defaults = [ast.parse(_literal(each), mode="eval").body for each in value.__defaults__ or ()]
+        source = ast.unparse(node)
+        lines += [f"{name} = {source}"] if isinstance(node, ast.Lambda) else [source, f"{name} = {node.name}"]
+
+
+def _node(function: FunctionType) -> ast.FunctionDef | ast.Lambda:
+    code = function.__code__
+    # Any other file could be the master.
+    lines = linecache.getlines(code.co_filename) if code.co_filename.endswith("checks.py") else []
+    nodes = [
+        node
+        for node in ast.walk(ast.parse("".join(lines)))
+        if isinstance(node, ast.FunctionDef | ast.Lambda) and node.lineno == code.co_firstlineno
+    ]
+    if len(nodes) != 1 or function.__kwdefaults__:
+        raise NotPortable
+    return nodes[0]
+
+
+def _literal(value: Any) -> str:
+    if isinstance(value, np.ndarray | np.generic):
+        return f"numpy.array({value.tolist()!r}, {value.dtype.name!r})[()]"
+    if isinstance(value, list | tuple):
+        return f"{type(value).__name__}([{', '.join(map(_literal, value))}])"
+    if isinstance(value, dict):
+        return f"dict({_literal(list(value.items()))})"
+    if value is None or isinstance(value, int | float | str | range):
+        return repr(value)
+    raise NotPortable
