@@ -77,8 +77,6 @@ def _stage(work: Homework, stage: Path) -> bool:
     theirs, base = stage / work.name, work.results / BASE
     _join(work, theirs)
     base.mkdir(parents=True, exist_ok=True)
-    if not (work.results / FILE).exists():  # then its rows were not deleted one by one, and must come back
-        (base / FILE).unlink(missing_ok=True)
     for folder in (theirs, base):
         Gradebook(folder, work.name).close()  # all three in today's format
     with contextlib.closing(Gradebook(work.results, work.name)) as book:

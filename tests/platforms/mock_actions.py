@@ -12,15 +12,17 @@ from pathlib import Path
 import yaml
 from platforms.mock_github import ORG, READ, WRITE, git
 
+from grader.platforms.project import WORKFLOW, contents
+
 
 class Run:
     """`jobs` has the result of each job that was not skipped, and `runners` the label that it asked for."""
 
-    install = False  # which takes a minute. Without it, a job imports the copy of rlgrade in its own folder.
+    install = False  # which takes a minute. Without it, a job imports the copy of rlgrade that it was given.
 
     def __init__(self, origin, folder, org=ORG, before=lambda job, step, workspace: None):
         self.origin, self.folder, self.before = origin, Path(tempfile.mkdtemp(dir=folder)), before
-        self.workflow = yaml.safe_load(git(origin, "show", "main:.github/workflows/grades.yml"))
+        self.workflow = yaml.safe_load(git(origin, "show", f"main:{WORKFLOW}"))
         self.jobs, self.runners, self.log = {}, {}, ""
         self.values = defaultdict(str, {"vars.RLGRADE_ORG": org, "github.event_name": "schedule"})
         self.values |= {"secrets.RLGRADE_READ_TOKEN": READ, "secrets.RLGRADE_WRITE_TOKEN": WRITE}
@@ -45,7 +47,7 @@ class Run:
     def run_job(self, name, job):
         (workspace := self.folder / name / "workspace").mkdir(parents=True)
         self.values["github.job"], self.runners[name], succeeding = name, self.fill(job["runs-on"]), True
-        self.path = [str(Path(sys.executable).parent), os.environ["PATH"]]
+        self.path, self.site = [str(Path(sys.executable).parent), os.environ["PATH"]], ""
         for step in job["steps"]:
             outcome = "skipped"
             if self.holds(step, succeeding):
@@ -80,7 +82,12 @@ class Run:
 
     def shell(self, job, step, workspace):
         if step["name"] == "Install" and not self.install:
-            return True
+            # Equal copies share a folder, and so are compiled once.
+            sources = [path.read_bytes() for name in ("grader", "solutions") for path in contents(workspace / name)]
+            if not (site := self.folder.with_name(f"site{hash(tuple(sources))}")).exists():
+                shutil.copytree(workspace, site, ignore=shutil.ignore_patterns(".git"))
+            self.site = site
+            return all((workspace / name).exists() for name in ("pyproject.toml", "README.md", WORKFLOW))
         given = self.workflow["env"] | job.get("env", {}) | step.get("env", {})
         files = {name: workspace.with_name(name) for name in ("GITHUB_OUTPUT", "GITHUB_PATH")}
         for file in files.values():
@@ -88,7 +95,7 @@ class Run:
         environment = {k: v for k, v in os.environ.items() if not k.startswith(("RLGRADE", "GIT_", "PYTHON"))}
         environment |= {name: self.fill(text) for name, text in given.items()} | files
         environment |= {"GITHUB_ACTIONS": "true", "GITHUB_WORKSPACE": workspace, "RUNNER_TEMP": workspace.parent}
-        environment |= {"PATH": os.pathsep.join(self.path), "PYTHONPATH": "" if self.install else workspace}
+        environment |= {"PATH": os.pathsep.join(self.path), "PYTHONPATH": self.site}
         script = ["bash", "--noprofile", "--norc", "-eo", "pipefail", "-c", step["run"]]
         done = subprocess.run(script, cwd=workspace, env=environment, capture_output=True, text=True)
         self.log += done.stdout + done.stderr

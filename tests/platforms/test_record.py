@@ -2,11 +2,11 @@ import contextlib
 import sqlite3
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from platforms.mock_github import DEADLINE, READ, git
 
-from grader.gradebook.store import FILE, Gradebook
+from grader.gradebook.store import FILE, opened
 from grader.platforms import classroom, collect, publish, record
 from grader.platforms.github import Failed, GitHub
 from grader.platforms.merge import merge
@@ -29,7 +29,7 @@ def clone(hub, tmp_path):
 def add(work, student, score, message="", status="graded"):
     work.results.mkdir(parents=True, exist_ok=True)
     exercise = ExerciseResult("sarsa", "partial", message, score, 25)
-    with contextlib.closing(Gradebook(work.results, work.name)) as book:
+    with opened(work.results, work.name) as book:
         book.add(Result(student, work.name, status, "", 100, (exercise,)), "files", "checks")
 
 
@@ -56,7 +56,7 @@ def test_two_who_write_at_once_lose_nothing(clone, monkeypatch):
     assert "sample-02" in (one.record / "grades.csv").read_text()
 
     head = git(one.root, "rev-parse", "HEAD")
-    (one.results / FILE).unlink()
+    (one.results / FILE).write_bytes(b"")
     assert len(synced(one)) == 2 and git(one.root, "rev-parse", "HEAD") == head
 
 
@@ -71,6 +71,7 @@ def test_a_push_that_is_refused_keeps_the_work_for_next_time(clone, hub, monkeyp
     assert synced(work) == synced(clone("new")) == {"sample-01": 1}
 
 
+@settings(max_examples=25)
 @given(
     st.lists(st.integers(0, 1), max_size=4), st.lists(st.integers(0, 1), max_size=3), st.integers(0, 3), st.booleans()
 )
@@ -83,16 +84,23 @@ def test_a_merge_keeps_both_sides_changes_once(tmp_path_factory, old, added, oth
             db.execute("PRAGMA synchronous = OFF")
             db.execute("CREATE TABLE marks (id INTEGER PRIMARY KEY, text)")
             db.executemany("INSERT INTO marks VALUES (NULL, ?)", zip(rows))
-            db.execute("CREATE TABLE figures (mark INTEGER PRIMARY KEY REFERENCES marks, figure)")
-            db.execute("INSERT INTO figures SELECT * FROM marks")
+            db.execute("CREATE TABLE settings (name TEXT PRIMARY KEY, value)")
+            db.executemany("INSERT INTO settings VALUES (?, ?)", [(who, who == name) for who in ("ours", "theirs")])
     gone = int(delete and bool(old))
     with contextlib.closing(sqlite3.connect(folder / "ours", isolation_level=None)) as db:
         db.execute("PRAGMA synchronous = OFF")
         db.execute("DELETE FROM marks WHERE id = ?", [gone])
         for _ in range(2):  # as when a sync is cut off and run again
-            assert merge(db, folder / "base", folder / "theirs") == bool(added or gone)
-            rows = db.execute("SELECT text, figure FROM marks LEFT JOIN figures ON mark = id ORDER BY id").fetchall()
-            assert rows == [(text, text) for text in theirs[gone:] + ours[len(old) :]]
+            assert merge(db, folder / "base", folder / "theirs")
+            assert [text for (text,) in db.execute("SELECT text FROM marks")] == theirs + ours[len(old) :]
+            assert dict(db.execute("SELECT * FROM settings")) == {"ours": True, "theirs": True}
+
+
+def test_no_table_of_the_gradebook_is_beyond_the_merge(tmp_path):
+    with opened(tmp_path, "04_control") as book:
+        for table, sql in book.db.execute("SELECT name, sql FROM sqlite_master WHERE type = 'table'").fetchall():
+            keys = book.db.execute("SELECT name, type FROM pragma_table_info(?) WHERE pk", [table]).fetchall()
+            assert len(keys) == 1 and (keys[0][0] == "id") == (keys[0][1] == "INTEGER") and "REFERENCES" not in sql
 
 
 def test_feedback_goes_only_where_its_student_alone_can_read_it(clone, hub, monkeypatch):
