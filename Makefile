@@ -37,5 +37,5 @@ install: .venv/installed
 	touch $@
 
 .venv/dev-installed: .venv/installed
-	$(BIN)/pip install -q -c constraints.txt -e '.[dev,deep]'
+	$(BIN)/pip install -q -c constraints.txt -e '.[dev,deep,cluster]'
 	touch $@

@@ -1,5 +1,6 @@
 """The commands that grade a class."""
 
+import re
 import time
 from collections.abc import Iterator
 from pathlib import Path
@@ -21,6 +22,13 @@ app = typer.Typer()
 NoSandbox = Annotated[
     bool, typer.Option("--no-sandbox", help="Run submissions unconfined. Only for code that you trust.")
 ]
+Devices = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--device", help="What to train on: a GPU's number, or cpu. Repeat for several.  [default: every GPU]"
+    ),
+]
+Scheduler = Annotated[str, typer.Option(metavar="ADDRESS", help="Grade on the Dask cluster of this scheduler.")]
 
 
 @app.command()
@@ -33,14 +41,23 @@ def grade(
     roster: RosterFile = None,
     times: TimesFile = None,
     no_sandbox: NoSandbox = False,
+    devices: Devices = None,
+    scheduler: Scheduler = "",
 ) -> None:
     """Grade whatever is new or changed since the last run."""
     tables = read_tables(roster, times)
-    _finish(_grade(load(name, course), submissions, out, jobs, not no_sandbox, *tables))
+    _finish(_grade(load(name, course), submissions, out, jobs, not no_sandbox, *tables, devices, scheduler))
 
 
 @app.command()
-def regrade(folder: Folder, jobs: Jobs = None, course: Course = None, no_sandbox: NoSandbox = False) -> None:
+def regrade(
+    folder: Folder,
+    jobs: Jobs = None,
+    course: Course = None,
+    no_sandbox: NoSandbox = False,
+    devices: Devices = None,
+    scheduler: Scheduler = "",
+) -> None:
     """Grade again after a check has changed, and show whose score moved. It needs no download."""
     from grader.gradebook import store
     from grader.gradebook.entries import Sheet
@@ -49,14 +66,14 @@ def regrade(folder: Folder, jobs: Jobs = None, course: Course = None, no_sandbox
         name, last = book.assignment, book.get(Sheet).course
     if last and not course and not (course := Path(last)).is_dir():
         raise UserError(f"{folder} was graded with the course in {last}, which is not there. Give it with --course.")
-    run = _grade(load(name, course), [], folder, jobs, not no_sandbox)
+    run = _grade(load(name, course), [], folder, jobs, not no_sandbox, devices=devices, scheduler=scheduler)
     if run.outdated:
         print(f"{len(run.outdated)} have no copy in the gradebook. Give their notebooks to `rlgrade grade` again.")
     _finish(run)
 
 
 def _finish(run: "Run") -> None:
-    if any(result.status == "error" for result in run.results):
+    if run.trained[False] or any(result.status == "error" for result in run.results):
         raise typer.Exit(1)
 
 
@@ -91,25 +108,40 @@ def _grade(
     confined: bool,
     roster: "Roster | None" = None,
     times: "Roster | None" = None,
+    devices: list[str] | None = None,
+    scheduler: str = "",
 ) -> "Run":
     from rich.progress import MofNCompleteColumn, Progress
 
     from grader.feedback import summary
     from grader.gradebook import batch
+    from grader.gradebook.crews import Where
+    from grader.training.gate import is_waiting
 
-    console = terminal()
+    if odd := [name for name in devices or () if not re.fullmatch(r"cpu|\d+|(GPU|MIG)-[\w/-]+", name)]:
+        raise UserError(f"--device takes cpu, or a GPU's number or UUID as nvidia-smi shows it, and not {odd[0]!r}.")
+    console, where = terminal(), Where(tuple(devices or ()), scheduler)
 
-    def progress(results: Iterator["Graded"], total: int) -> Iterator["Graded"]:
+    def progress(results: Iterator["Graded"], total: int, doing: str) -> Iterator["Graded"]:
         # No refreshing thread: the workers are forked while the bar is up.
         columns = (*Progress.get_default_columns(), MofNCompleteColumn())
         with Progress(*columns, console=console, auto_refresh=False, disable=not total) as bar:
-            yield from bar.track(results, total, description="Grading")
+            task = bar.add_task(doing, total=total)
+            for result in results:
+                yield result
+                bar.update(task, advance=1, refresh=True)
+            # With no GPU, nothing was tried, and a bar that stands at 0 would look like a fault.
+            bar.update(task, visible=bool(bar.tasks[0].completed))
 
     started = time.monotonic()
     try:
-        run = batch.run(assignment, paths, out, jobs or cores(), confined, progress, roster, times)
+        run = batch.run(assignment, paths, out, jobs or cores(), confined, progress, roster, times, where)
     except KeyboardInterrupt:
         console.print("Stopped. What was finished is saved; run the same command to go on.")
         raise
     summary.show(run, out, time.monotonic() - started, console)
+    if run.trained:
+        console.print(f"Trained and marked: {run.trained[True]}. Failed, and to be tried again: {run.trained[False]}.")
+    if waiting := sum(any(map(is_waiting, result.exercises)) for result in run.results):
+        console.print(f"{waiting} waiting for a GPU. Run the same command on a machine that has one.")
     return run

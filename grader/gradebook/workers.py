@@ -28,14 +28,15 @@ class Job:
     folder: Path
     secrets: tuple[Path, ...]
     confined: bool
+    version: str = ""  # keeps a worker that outlives a run from using what it loaded for another
 
 
-_assignments: dict[Path, Assignment] = {}  # a forked worker finds its assignment already loaded
+_assignments: dict[Job, Assignment] = {}  # a forked worker finds its assignment already loaded
 
 
 def grade_all(assignment: Assignment, job: Job, submissions: Sequence[Submission], workers: int) -> Generator[Graded]:
     """Yields results as they finish. The death of a worker costs only the time to grade its notebook again."""
-    _assignments[job.folder] = assignment
+    use(job, assignment)
     waiting = {submission.student: submission for submission in submissions}
     suspects = False
     while waiting:
@@ -44,7 +45,7 @@ def grade_all(assignment: Assignment, job: Job, submissions: Sequence[Submission
         turn = list(waiting.values())[: workers + 1 if suspects else None]
         with pool_of(size) as pool:
             try:
-                for future in as_completed([pool.submit(_grade, job, submission) for submission in turn]):
+                for future in as_completed([pool.submit(grade_one, job, submission) for submission in turn]):
                     result, fingerprint = future.result()
                     del waiting[result.student]
                     yield result, fingerprint
@@ -52,7 +53,7 @@ def grade_all(assignment: Assignment, job: Job, submissions: Sequence[Submission
             except BrokenProcessPool:
                 if suspects:
                     culprit = waiting.pop(next(iter(waiting)))
-                    yield _error(assignment, culprit, "its grading process was killed"), ""
+                    yield error(assignment, culprit, "its grading process was killed"), ""
                 suspects = not suspects
 
 
@@ -85,13 +86,17 @@ def sandbox_for(job: Job) -> Sandbox:
     return sandbox
 
 
+def use(job: Job, assignment: Assignment) -> None:
+    _assignments[job] = assignment
+
+
 def assignment_for(job: Job) -> Assignment:
-    if job.folder not in _assignments:
-        _assignments[job.folder] = load(job.folder)
-    return _assignments[job.folder]
+    if job not in _assignments:
+        use(job, load(job.folder))
+    return _assignments[job]
 
 
-def _grade(job: Job, submission: Submission) -> Graded:
+def grade_one(job: Job, submission: Submission) -> Graded:
     assignment = assignment_for(job)
     for _ in range(2):
         try:
@@ -100,15 +105,15 @@ def _grade(job: Job, submission: Submission) -> Graded:
             return grade(assignment, submission, sandbox_for(job)), fingerprint
         except Unavailable:
             raise
-        except Exception as error:
-            cause = f"{type(error).__name__}: {error}"
+        except Exception as fault:
+            cause = f"{type(fault).__name__}: {fault}"
             with contextlib.suppress(Exception):
                 sandbox_for(job).close()
             sandbox_for.cache_clear()
-    return _error(assignment, submission, cause), ""
+    return error(assignment, submission, cause), ""
 
 
-def _error(assignment: Assignment, submission: Submission, cause: str) -> Result:
+def error(assignment: Assignment, submission: Submission, cause: str) -> Result:
     # The cause is for staff alone, because an error in a check could quote the reference.
     message = "The grader failed on this submission, which is not the student's fault. The next run tries again."
     return Result(submission.student, assignment.name, "error", message, assignment.max_score, attention=cause)

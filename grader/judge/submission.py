@@ -25,7 +25,9 @@ def grade(assignment: Assignment, submission: Submission, sandbox: Sandbox) -> R
         return replace(empty, status="unreadable", message=str(error))
     session = Session(assignment, reading, sandbox)
     marked = session.grade()
-    marked |= {t.name: gate(t, assignment.trainings[t.name], marked) for t in assignment.tasks if t.trains}
+    marked |= {
+        t.name: gate(t, assignment.trainings[t.name], assignment.seed, marked) for t in assignment.tasks if t.trains
+    }
     exercises = tuple(marked.get(task.name) or _written(task, reading.written[task.name]) for task in assignment.tasks)
     return replace(
         empty,

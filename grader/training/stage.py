@@ -18,7 +18,6 @@ from grader.course.assignment import Assignment
 from grader.intake.records import Program, Reading
 from grader.results import ExerciseResult, Figure
 from grader.sandbox.host import Sandbox
-from grader.training.gate import WAITING
 from grader.training.runs import DeviceFault, Run, Trainer
 
 SEEDS = 2  # a run that falls short of full marks gets another seed, and the better one counts
@@ -39,7 +38,7 @@ class Stage:
         return self.assignment.trainings[self.name]
 
     def mark(self, reading: Reading, waiting: ExerciseResult) -> ExerciseResult:
-        """`waiting` with its mark or, if the GPU kept failing, still waiting and with the cause for staff."""
+        """`waiting` with its mark. Raises only for a fault of the grader's, such as a GPU that keeps failing."""
         if not (program := self._program(reading)):
             message = (
                 "Not trained. Your parts pass one at a time, but not together: two give one name different meanings."
@@ -47,11 +46,7 @@ class Stage:
             return replace(waiting, status="failed", message=message, score=0, attention="its parts clash")
         results: list[ExerciseResult] = []
         for number in range(SEEDS):
-            try:
-                run = self._train(reading, program, self._seed(f"training {number}"))
-            except (DeviceFault, RuntimeError) as fault:
-                message = f"{WAITING}. The last one failed, which is not your fault. The next run tries again."
-                return replace(waiting, message=message, attention=f"the GPU failed: {str(fault)[-300:]}")
+            run = self._train(reading, program, self._seed(f"training {number}"))
             results.append(self._played(run, waiting))
             if results[-1].status == "passed" or run.stopped:
                 break

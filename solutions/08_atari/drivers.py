@@ -133,8 +133,8 @@ def rebuilt(FrameStore, rows, games, added, firsts, times, asked):
     seen = {
         "the shape of the states": np.shape(result),
         "their type": kind(result),
-        "the states' first pixels": np.array(result)[..., 0, 0] if np.ndim(result) == 4 else result,
-        "the states, pixel by pixel,": np.array(result),
+        "the states' first pixels": np.asarray(result).copy()[..., 0, 0] if np.ndim(result) == 4 else result,
+        "the states, pixel by pixel,": np.asarray(result).copy(),
     }
     # Every state of those games, a second time: zeros must not have been written into the store.
     again = torch.arange(max(added - rows, 0) + 3, added)
