@@ -33,12 +33,12 @@ def export(
     if out.resolve() == book.folder.resolve():
         raise UserError("--out must not be the gradebook's own folder, which has a grades.csv already.")
     standings, term, done = files.refresh(book), Term(book), Exported()
-    formats = formats or [*lms.lms_of(term), *PLAIN]
+    asked, formats = bool(formats), formats or [*lms.lms_of(term), *PLAIN]
     held = {one.student: reason for one in standings if (reason := _held(one, unfinished))}
     ready = [standing for standing in standings if standing.student not in held]
     uploads = {name: make(term, ready, column) for name, make in UPLOADS.items() if name in formats}
     for name, upload in uploads.items():
-        if ready and len(upload.unknown) == len(ready):
+        if asked and ready and len(upload.unknown) == len(ready):
             raise UserError(
                 f"No student has an id that {name.title()} knows. Give a roster with their ids or logins: "
                 f"rlgrade policy {book.folder} --roster FILE"

@@ -81,9 +81,16 @@ def record_times(term: Term, table: Roster, submissions: dict[str, str]) -> list
             if one.casefold() in rows:
                 people.setdefault(student, rows[one.casefold()])
     for student, person in people.items():
-        # A table that is given again says nothing of a newer submission, and undoes no correction.
-        earlier = [d.value for d in term.decisions[student].get(TIME, ()) if d.reason == FROM_A_FILE]
-        if student in submissions and person.submitted and earlier[-1:] != [person.submitted]:
-            term.book.decide(Decision(student, TIME, submissions[student], value=person.submitted, reason=FROM_A_FILE))
+        if student not in submissions or not person.submitted:
+            continue
+        earlier = [d for d in term.decisions[student].get(TIME, ()) if d.reason == FROM_A_FILE]
+        if earlier and earlier[-1].value == person.submitted:
+            # A table that is given again says nothing of a newer submission, and undoes no correction.
+            *before, last = (d for d in earlier if d.submission == earlier[-1].submission)
+            if not before or last.submission == submissions[student]:
+                continue
+            # Here, though, the table came ahead of the download, and its time replaced that of the older submission.
+            term.book.decide(Decision(student, TIME, last.submission, value=before[-1].value, reason=FROM_A_FILE))
+        term.book.decide(Decision(student, TIME, submissions[student], value=person.submitted, reason=FROM_A_FILE))
     used = set(people.values())
     return [person.key for person in table.people if person.submitted and person not in used]

@@ -94,6 +94,8 @@ class Term:
         for handin in handins:
             first = received.pop(handin.submission, handin)
             received[handin.submission] = replace(handin, seen_at=first.seen_at)
+        if len(received) > 1:
+            received.pop("", None)  # format 1 has no hash for what the grader failed at
         options = [weigh(graded[s], handin, decisions, self.policy) for s, handin in received.items() if s in graded]
         if not options:
             empty = Result(student, self.book.assignment, "missing", "Nothing was handed in.", self.sheet.max_score)

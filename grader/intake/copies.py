@@ -101,7 +101,7 @@ def copy_of(submission: Submission) -> tuple[bytes, bytes] | None:
                     texts.append(Text(file.name, [], str(error)))
             packed = zlib.compress(msgspec.msgpack.encode((texts, submission.others)), 1)
             return (packed, msgspec.msgpack.encode(outputs)) if len(packed) <= 4 * MAX_OUTPUTS else None
-    except (MemoryError, OSError, UnicodeError):
+    except Exception:  # whatever it is, the notebook is still graded, and so are the others
         return None
 
 

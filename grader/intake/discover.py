@@ -1,9 +1,10 @@
 """Works out who handed in which files, from notebooks, folders and zips. Nothing is unpacked to disk."""
 
-import csv
+import contextlib
 import hashlib
 import io
 import os
+import re
 import unicodedata
 import zipfile
 from collections import defaultdict
@@ -166,9 +167,10 @@ def _downloads(owner: str, files: list[File]) -> list[tuple[str, list[File]]]:
 def _by_student(files: list[File], folder: str, titles: Collection[str], known: Collection[str]) -> list[File]:
     """With an id or a login in place of each name that a platform gave. A student who is known keeps their name."""
     named = from_lms({file.parts[0] for file in files if len(file.parts) > 1 or not file.name.endswith(".csv")})
-    scores = [file for file in files if file.parts == (SCORES,) and not file.problem]
-    lines = scores[0].read().decode("utf-8-sig", "replace").splitlines() if scores else []
-    logins = [row.get("username") or "" for row in csv.DictReader(line[:1000] for line in lines)]
+    scores = [file for file in files if file.parts == (SCORES,)]
+    logins = []
+    with contextlib.suppress(Unreadable):  # they are in its first column
+        logins = [login.decode() for file in scores for login in re.findall(rb"(?m)^[\w-]+", file.read())]
     prefix = clone_prefix(folder, _folders(files), logins, titles)
     placed = []
     for file in files:

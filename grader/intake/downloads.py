@@ -10,7 +10,7 @@ from msgspec import Struct
 MOODLE = re.compile(r"(?P<name>[^_]*)_(?P<id>\d+)_assignsubmission_[a-z]+(?:_(?P<file>.*))?", re.DOTALL)
 CANVAS = re.compile(
     r"(?:(?P<early>LATE_)?(?P<anon>anon_[^\W_]{5})|(?P<name>.*?)(?P<late>_LATE|_late)?_(?P<id>[1-9]\d*))"
-    r"_(?:(?P<upload>\d{1,18})_(?P<file>.+)|(?P<entry>(?:text|link)\.html))",
+    r"_(?:(?P<upload>[1-9]\d{0,17})_(?P<file>.+)|(?P<entry>(?:text|link)\.html))",
     re.DOTALL,
 )
 CLONES = re.compile(r"(.+)_submissions_\d{4}(?:_\d\d){2}_T(?:_\d\d){3}|(.+)-submissions")
@@ -34,12 +34,15 @@ def from_lms(entries: Collection[str]) -> dict[str, tuple[str, str, Origin]]:
     if found:
         return found
     for entry in entries:
-        if match := CANVAS.fullmatch(entry):
+        if (match := CANVAS.fullmatch(entry)) and not CLONES.fullmatch(entry):
             late = bool(match["early"] or match["late"])
             origin = Origin("canvas", match["name"] or "", int(match["upload"] or 0), late)
             found[entry] = match["anon"] or match["id"], match["file"] or match["entry"], origin
-    # Students' own names can look like these, as a_2027_11_hw and b_2027_11_hw do. An id has one owner.
+    # Students' own names can look like these, as a_2027_11_hw and b_2027_11_hw do. But an id has one owner,
+    # and is not shared by a whole class, as the 4 of hw_4_1234_a and hw_4_5678_b is.
     owners = {(student, origin.name) for student, _, origin in found.values()}
+    if len(owners) == 1 and sum(entry.endswith(".ipynb") for entry in found) > 1 and len(min(owners)[0]) < 3:
+        return {}
     return found if len(owners) == len(dict(owners)) and 2 * len(found) >= len(entries) else {}
 
 

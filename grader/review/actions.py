@@ -1,5 +1,6 @@
 """What the forms record. A refusal changes nothing, and the page keeps what was typed."""
 
+import contextlib
 import sqlite3
 
 from flask import Blueprint, request
@@ -43,7 +44,7 @@ def marks() -> ResponseReturnValue:
         after = Term(book())
         standings = [after.standing(standing.student) for standing in standings]
     desk().refresh_soon()
-    with files.lock(book().folder):
+    with contextlib.suppress(OSError), files.lock(book().folder):
         for standing in standings:
             files.hand_out(book(), standing)
     return overview.answer_state(standings[0], subject) or {}

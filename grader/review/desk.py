@@ -11,6 +11,7 @@ from urllib.parse import unquote
 from flask import abort, current_app, g, request
 from markupsafe import Markup
 
+from grader.errors import UserError
 from grader.feedback import files
 from grader.gradebook import store
 from grader.gradebook.standing import Standing
@@ -41,7 +42,8 @@ class Desk:
             self.refresh()
 
     def refresh(self) -> None:
-        with store.opened(self.folder) as book:
+        # The marks are safe in the gradebook. If the disk is full, the next command writes the files or says so.
+        with contextlib.suppress(OSError, UserError), store.opened(self.folder) as book:
             files.refresh(book)
 
     def refresh_soon(self) -> None:

@@ -111,7 +111,8 @@ def notebooks(packed_texts: bytes, packed_outputs: bytes) -> list[tuple[str, str
 def _page(cells: list[dict[str, Any]]) -> str:
     metadata = {"language_info": {"name": "python"}}
     node: NotebookNode = from_dict({"cells": cells, "metadata": metadata, "nbformat": 4, "nbformat_minor": 4})
-    return _clean(_exporter().from_notebook_node(node)[0], classes=True)
+    page = _clean(_exporter().from_notebook_node(node)[0], classes=True)
+    return re.sub(r"<h3>(?=Question (\d+))", r'<h3 id="question-\1">', page)  # for the marking page to open at
 
 
 def _cell(number: int, kind: str, source: str, outputs: list[Output]) -> dict[str, Any]:

@@ -7,6 +7,7 @@ import pytest
 from grader.errors import UserError
 from grader.intake import discover as module
 from grader.intake.discover import discover
+from grader.intake.downloads import Origin
 from grader.intake.notebook import Unreadable
 
 
@@ -100,3 +101,92 @@ def test_bad_arguments(tmp_path, name, message):
     make(tmp_path, {"a.py": b"", "a.zip": b""})
     with pytest.raises(UserError, match=message):
         found(tmp_path / name)
+
+
+CANVAS = {
+    "sample_101_9001_work-1.ipynb": b"1",
+    "sample_LATE_102_9002_hw_3_4_final.zip": zipped({"in.zip": zipped({"deep/work.ipynb": b"2"})}),
+    "sample_é_103_text.html": b"",
+    "LATE_anon_aB3x9_9004_work.ipynb": b"4",
+}
+MOODLE = {
+    "Sample One_7_assignsubmission_file/sub/work.ipynb": b"1",
+    "Sample One_8_assignsubmission_file_/work.zip": zipped({"work.ipynb": b"2"}),
+    "Sample Two_9_assignsubmission_file_my_work.ipynb": b"3",
+    "Sample Two_9_assignsubmission_onlinetext_onlinetext.html": b"",
+}
+
+
+@pytest.mark.parametrize("way", ["zip", "unpacked", "zipped again", "in a folder"])
+@pytest.mark.parametrize(
+    "files, expected",
+    [
+        (CANVAS, {"101": [b"1"], "102": [b"2"], "103": [], "anon_aB3x9": [b"4"]}),
+        (MOODLE, {"7": [b"1"], "8": [b"2"], "9": [b"3"]}),
+    ],
+)
+def test_an_lms_download_is_keyed_by_id(tmp_path, files, expected, way):
+    wrapped = {f"download/{name}": data for name, data in files.items()} if way == "zipped again" else files
+    make(tmp_path, files if way == "unpacked" else {"all.zip": zipped(wrapped)})
+    assert found(tmp_path / "all.zip" if "zip" in way else tmp_path) == expected
+
+
+def test_what_canvas_says_of_a_file_is_kept(tmp_path):
+    origins = {s.student: s.origin for s in discover([make(tmp_path, CANVAS)], [], tmp_path / "out")[0]}
+    assert (origins["101"], origins["102"]) == (
+        Origin("canvas", "sample", 9001),
+        Origin("canvas", "sample", 9002, True),
+    )
+
+
+def test_a_moodle_download_of_one_student_with_two_files(tmp_path):
+    make(tmp_path, {"all.zip": zipped({f"Sample_7_assignsubmission_file/{n}.ipynb": b"1" for n in "ab"})})
+    assert list(found(tmp_path / "all.zip")) == ["7"]
+
+
+def test_of_two_canvas_downloads_the_later_upload_is_taken(tmp_path):
+    early, late = {"a_1_50_w.ipynb": b"old", "b_2_51_w.ipynb": b"b"}, {"a_1_60_w.ipynb": b"new", "c_3_61_w.ipynb": b"c"}
+    make(tmp_path, {"1.zip": zipped(late), "2.zip": zipped(early)})
+    assert found(tmp_path / "1.zip", tmp_path / "2.zip") == found(tmp_path) == {"1": [b"new"], "2": [b"b"], "3": [b"c"]}
+
+
+def test_names_that_only_look_like_an_lms(tmp_path):
+    make(tmp_path / "dates", {"a_2027_11_hw.ipynb": b"1", "b_2027_11_hw.ipynb": b"2"})
+    assert list(found(tmp_path / "dates")) == ["a_2027_11_hw", "b_2027_11_hw"]
+    make(tmp_path / "numbers", {"hw_4_1234_a.ipynb": b"1", "hw_4_5678_b.ipynb": b"2"})
+    assert len(found(tmp_path / "numbers")) == 2
+    make(tmp_path / "inside", {"1/w.ipynb": b"1", "2/a_1_99_w.ipynb": b"2", "2/c_3_98_w.ipynb": b"3"})
+    assert found(tmp_path / "inside") == {"1": [b"1"], "2": [b"2", b"3"]}
+
+
+@pytest.mark.parametrize(
+    "folder, prefix, extra",
+    [
+        ("rl-27-hw-4_submissions_2027_01_16_T_09_00_00", "rl-27-hw-4-", {"scores.csv": b"username\n"}),
+        ("elsewhere", "rl-27-hw-4-", {"scores.csv": b"username,datetime\nSample-01,2020\n01,2020\n"}),
+        ("hw-4-submissions", "hw-4-", {}),
+        ("renamed", "rl-04-control-", {}),
+    ],
+)
+def test_cloned_repos_are_keyed_by_login(tmp_path, folder, prefix, extra):
+    clones = {f"{prefix}{login}/{name}": b"1" for login in ("sample-01", "01") for name in ("w.ipynb", ".git/x.ipynb")}
+    make(tmp_path / folder, clones | extra)
+    assert found(tmp_path / folder) == {"01": [b"1"], "sample-01": [b"1"]}
+    assert discover([tmp_path / folder], [], tmp_path / "out")[1] == []
+    if "submissions" in folder:
+        assert list(found(tmp_path)) == ["01", "sample-01"]
+
+
+def test_logins_that_start_alike_are_left_whole(tmp_path):
+    make(tmp_path, {"hw-submissions/sample-01/w.ipynb": b"1", "hw-submissions/sample-02/w.ipynb": b"2"})
+    assert list(found(tmp_path / "hw-submissions")) == ["sample-01", "sample-02"]
+
+
+def test_zips_past_the_limits_are_one_students_problem(tmp_path, monkeypatch):
+    monkeypatch.setattr(module, "MAX_ZIP_INDEX", 1000)
+    deep = zipped({"w.ipynb": b"1"})
+    for _ in range(module.MAX_ZIPS + 2):
+        deep = zipped({"in.zip": deep})
+    make(tmp_path, {"a.ipynb": b"1", "deep.zip": deep, "wide.zip": zipped({f"{n}.txt": b"" for n in range(50)})})
+    fine, deep, wide = (s.notebooks[0].problem for s in discover([tmp_path], [], tmp_path / "out")[0])
+    assert not fine and "other zips" in deep and "list of entries" in wide

@@ -73,7 +73,7 @@ async function show(answer, remember = true) {
 }
 
 function drawNotebook() {
-  const address = `notebook?submission=${current.submission}`;
+  const address = `notebook?submission=${current.submission}#question-${$("marking").dataset.number}`;
   if (!$("notebook").hidden && $("notebook").getAttribute("src") !== address) $("notebook").src = address;
 }
 
@@ -273,5 +273,7 @@ addEventListener("beforeunload", (event) => drafts.size && event.preventDefault(
 await reload();
 await keepUp();
 draw();
-show(upcoming()[0] ?? answers[0]);
+// A second marker starts somewhere else in the class, so that the two do not keep meeting.
+const free = upcoming().filter((answer) => !(answer.student in others));
+show(free[Object.keys(others).length ? Math.floor(Math.random() * free.length) : 0] ?? upcoming()[0] ?? answers[0]);
 setInterval(() => keepUp(true), 5000);

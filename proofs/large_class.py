@@ -1,0 +1,100 @@
+"""Times what an instructor does with a large class: python -m proofs.large_class [STUDENTS]
+
+A few notebooks are really graded, and the rest of the class is given their results.
+"""
+
+import random
+import resource
+import shutil
+import subprocess
+import sys
+import tempfile
+import threading
+import time
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+from msgspec.structs import replace
+from playwright.sync_api import sync_playwright
+
+from grader.course.assignment import built_in, find, load
+from grader.course.samples import Notebook
+from grader.gradebook import batch, receiving, store
+from grader.intake.discover import discover
+from grader.review.server import listening
+
+VIEWS = ("", "students", "student?id=sample-0001", "mark", "groups", "similar", "changes", "policy")
+
+
+def make_class(root: Path, size: int) -> None:
+    assignment = load(find("control", built_in()))
+    right, sarsa = Notebook.of(assignment), assignment.exercises["sarsa"]
+    kinds = [right, *(right.mistaken("sarsa", mistake.name) for mistake in sarsa.mistakes[:3])]
+    kinds += [right.answering("sarsa", sarsa.source.replace("gamma *", f"gamma**{power} *")) for power in (2, 3)]
+    for folder in ("kinds", "class"):
+        (root / folder).mkdir()
+    for number, kind in enumerate(kinds):
+        (root / "kinds" / f"{number}.ipynb").write_bytes(bytes(kind))
+    results = batch.run(assignment, [root / "kinds"], root / "graded", 2).results
+    names, rng = [f"sample-{number:04}" for number in range(size)], random.Random(0)
+    for number, name in enumerate(names):
+        (root / "class" / f"{name}.ipynb").write_bytes(bytes(kinds[number % len(kinds)].plus(f"# {name}")))
+    rows = (f"{name},Sample {n},2020-03-0{7 if n % 10 == 0 else 5} 10:00\n" for n, name in enumerate(names))
+    (root / "roster.csv").write_text("login,name,submitted\n" + "".join(rows))
+    (out := root / "out").mkdir()
+    with store.opened(out, assignment.name) as book:
+        hashes, checks = receiving.receive(book, discover([root / "class"], [], out)[0], 2), assignment.fingerprint()
+        with book.writing():
+            for number, name in enumerate(names):
+                result = results[number % len(kinds)]
+                parts = [
+                    replace(e, written=" ".join(rng.sample(w := e.written.split(), len(w)))) for e in result.exercises
+                ]
+                book.add(replace(result, student=name, exercises=tuple(parts)), hashes[name], checks)
+
+
+def timed(label: str, action: Callable[[], object], times: int = 3) -> None:
+    def once() -> tuple[float, float]:
+        started, before = (
+            time.perf_counter(),
+            sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) + time.process_time(),
+        )
+        action()
+        after = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) + time.process_time()
+        return time.perf_counter() - started, after - before
+
+    wall, cpu = map(min, zip(*(once() for _ in range(times))))
+    print(f"{label:40} {wall:6.2f} s, {cpu:6.2f} CPU-s (a browser's apart); best of {times}", flush=True)
+
+
+def main(size: int) -> None:
+    with tempfile.TemporaryDirectory() as temporary:
+        make_class(root := Path(temporary), size)
+
+        def command(line: str) -> Callable[[], object]:
+            program = Path(sys.executable).with_name("rlgrade")
+            return partial(subprocess.run, [program, *line.split()], cwd=root, check=True, stdout=subprocess.DEVNULL)
+
+        timed("write every feedback page", command("grade control class --roster roster.csv --out out"), 1)
+        timed("set a late penalty", command("policy out --due 2020-03-06 --timezone UTC --penalty 10%/day"), 1)
+        timed("grade, with nothing changed", command("grade control class --out out"))
+        timed("export", command("export out"), 2)
+        timed("similar, the first time", command("similar out"), 1)
+        with listening(root / "out") as (server, address), sync_playwright() as playwright:
+            threading.Thread(target=server.serve_forever, daemon=True).start()
+            page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
+
+            def open_view(view: str) -> None:
+                page.goto(address + view)
+                if view == "mark":
+                    page.locator("#answer:not(.loading) p").first.inner_text()
+
+            for view in VIEWS:
+                timed(f"open /{view} in Chromium", partial(open_view, view), 5)
+            server.shutdown()
+        print(f"The gradebook is {(root / 'out' / store.FILE).stat().st_size / 1e6:.0f} MB.")
+
+
+if __name__ == "__main__":
+    main(int(sys.argv[1]) if sys.argv[1:] else 1000)

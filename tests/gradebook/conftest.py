@@ -1,0 +1,1 @@
+from made_up_class import room  # noqa: F401  (a fixture)

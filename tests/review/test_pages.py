@@ -1,0 +1,129 @@
+import contextlib
+import threading
+
+import pytest
+from bs4 import BeautifulSoup
+from made_up_class import DUE
+
+from grader.course.samples import sample_answers
+from grader.gradebook.entries import EXTENSION, TOTAL, Sheet
+from grader.gradebook.term import Term
+from grader.intake.downloads import Origin
+from grader.review import groups, overview, render, similar
+from grader.review.desk import Desk
+from grader.review.helper import Helper
+from grader.review.server import application
+
+MARKUP = "</pre><script>alert(1)</script><img src=x> {{ 7 * 7 }} \"' /../"
+
+
+@pytest.fixture
+def client(room, monkeypatch):
+    # In this process, to spare each test the start of another. The browser tests use the real one.
+    monkeypatch.setattr(Helper, "start", lambda *args: None)
+    monkeypatch.setattr(Helper, "call", lambda self, function, *args: getattr(render, function)(*args))
+    room.hand_in("first", written="")
+    with contextlib.closing(Desk(room.folder, "marker-1")) as desk:
+        yield application(desk, "token").test_client()
+
+
+def seen(standing, subject):
+    return f"{standing.version(subject)} {standing.attempt.submission} {standing.student}"
+
+
+def test_nothing_is_served_without_the_token_or_under_another_name(client):
+    for path in ("/", "/students", "/static/review.css", "/toke/", "/é/"):
+        assert client.get(path).status_code == client.post(path).status_code == 403
+    assert client.get("/token/", headers={"Host": "site.example"}).status_code == 400
+    assert client.get("/token/").status_code == 200
+
+
+def test_text_stays_text_on_every_page_and_names_can_be_hidden(client, room):
+    room.policy(**DUE)
+    origin, code = Origin("moodle", f"Named {MARKUP}"), f"{MARKUP}\n" + "".join(f"f([{n}] * {n})\n" for n in range(40))
+    for student in (MARKUP, "twin"):
+        room.hand_in(student, 5, MARKUP, code, origin=origin, message=MARKUP, attention=MARKUP)
+    room.mark(MARKUP, "value", 6, MARKUP, MARKUP)
+    room.mark(MARKUP, TOTAL, "", MARKUP)
+    room.settle(MARKUP, EXTENSION, "3 days")
+    assert similar.update(room.folder).pairs
+    for hide in (False, True):
+        client.set_cookie("rlgrade-hide", str(int(hide)))
+        for path in ("", "students", "student", "groups", "similar", "policy", "changes", "mark"):
+            response = client.get(f"/token/{path}", query_string={"id": MARKUP, "question": "why"})
+            page = BeautifulSoup(response.text, "html.parser").main
+            assert response.status_code == 200 and not page.select("script, img")
+            assert ("Named </pre>" in page.get_text()) == (not hide and path not in ("changes", "mark")), path
+
+
+def test_of_two_markers_at_once_one_is_told(client, room):
+    room.hand_in("a")
+    form, codes = {"subject": "why", "seen": seen(room["a"], "why")}, {}
+
+    def save(points):
+        codes[points] = client.application.test_client().post("/token/marks", data=form | {"points": points})
+
+    markers = [threading.Thread(target=save, args=[points]) for points in range(6)]
+    for step in ("start", "join"):
+        for marker in markers:
+            getattr(marker, step)()
+    (winner,) = [points for points, response in codes.items() if response.status_code == 200]
+    assert room["a"].result.score == 90 + winner
+    assert all(f"gave this {winner}" in codes[points].text for points in codes if points != winner)
+
+    form["seen"] = seen(room["a"], "why")
+    room.hand_in("a", written="Other words.")
+    assert client.post("/token/marks", data=form | {"points": 1}).status_code == 409
+
+
+def test_one_mark_serves_a_group_that_behaves_alike(client, room):
+    crash = "Every check (-90)\nYour code raised KeyError: 3\n    cell {0}, line {0}: x{0}[3]"
+    for student, message in {"a": crash.format(1), "b": crash.format(2), "c": "Every check (-90)\nIt is 4."}.items():
+        room.hand_in(student, 0, "", code=student, message=message)
+    room.hand_in("d", 0, "", message="Every check (-90)\nIt is 4.", mistakes=("too early",))
+    found = groups.groups(Term(room.book).standings())
+    assert [[standing.student for standing, _ in group.members] for group in found] == [["a", "b"], ["c"]]
+    form = {"subject": "value", "group": "", "seen": [seen(room[s], "value") for s in "ab"], "points": 30}
+    assert client.post("/token/marks", data=form).status_code == 400
+    assert client.post("/token/marks", data=form | {"comment": "Nearly."}).status_code == 200
+    assert [room[student].result.score for student in "abcd"] == [30, 30, 0, 0]
+    assert "Nearly." in (room.folder / "b" / "feedback.html").read_text()
+    assert "1 marked" not in (page := client.get("/token/groups").text) and "2 marked" in page
+
+
+def test_a_disguised_copy_ranks_first_and_the_textbook_answer_not_at_all(room, control):
+    textbook = control.exercises["sarsa"].source
+    styles = [a.source for a in sample_answers(control.folder / "answers.py") if a.valid and a.exercise == "sarsa"]
+    starter = "\n".join(f"setup({n}, [{n}] * {n})" for n in range(40))
+    room.book.put(Sheet("01_value", "checks", Term(room.book).sheet.parts, (starter,)))
+    for number in range(12):
+        room.hand_in(f"textbook-{number}", code=textbook + f"\n\n{starter}" * (number < 2))
+    for number, style in enumerate(styles):
+        room.hand_in(f"style-{number}", code=style)
+    original = max(styles, key=len)
+    room.hand_in("copy", code=original.replace("alpha", "rate").replace("env", "world").replace(":\n", ":  # mine\n"))
+    before = room.book.edition()
+    first, *rest = similar.update(room.folder).pairs
+    assert first.students == ("copy", f"style-{styles.index(original)}") and first.share > 0.9
+    assert not any("textbook" in student for pair in rest for student in pair.students)
+    assert room.book.edition() == before
+
+
+def test_the_rubric_is_the_model_answer_cut_at_its_points(room):
+    part = Term(room.book).sheet.parts[1]
+    assert [points for _, points in overview.rubric(part)] == [6, 4]
+    assert overview.rubric(type(part)("why", 9, "", part.model)) == []
+
+
+def test_an_answer_loses_no_words_to_markup():
+    (html,) = render.markdown([r"If Q<max and r>0 then $\gamma^2$ <!-- too --> $\frac{$ [see](page) $\text{<b>}$"])
+    page = BeautifulSoup(html, "html.parser")
+    assert "Q<max and r>0" in page.get_text() and "too" in page.get_text() and "see" in page.get_text()
+    assert page.select("math msup") and not page.select("a")
+
+
+def test_the_helper_outlives_a_call_that_goes_over_its_limits():
+    with contextlib.closing(Helper("builtins", seconds=0)) as helper:
+        assert helper.call("sum", range(10**12)) is None
+        assert helper.call("bytearray", 4 << 30) is None
+        assert helper.call("abs", -1) == 1
