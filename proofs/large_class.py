@@ -4,7 +4,6 @@ A few notebooks are really graded, and the rest of the class is given their resu
 """
 
 import random
-import resource
 import shutil
 import subprocess
 import sys
@@ -15,6 +14,7 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
+import psutil
 from msgspec.structs import replace
 from playwright.sync_api import sync_playwright
 
@@ -24,7 +24,16 @@ from grader.gradebook import batch, receiving, store
 from grader.intake.discover import discover
 from grader.review.server import listening
 
-VIEWS = ("", "students", "student?id=sample-0001", "mark", "groups", "similar", "changes", "policy")
+VIEWS = (
+    "",
+    "students",
+    "student?id=sample-0001",
+    "mark?question=cliff_question",
+    "groups",
+    "similar",
+    "changes",
+    "policy",
+)
 
 
 def make_class(root: Path, size: int) -> None:
@@ -54,18 +63,20 @@ def make_class(root: Path, size: int) -> None:
                 book.add(replace(result, student=name, exercises=tuple(parts)), hashes[name], checks)
 
 
+def cpu_time() -> float:
+    """Of this process and all below it, the browser included."""
+    me = psutil.Process()
+    return float(sum(sum(process.cpu_times()[:4]) for process in (me, *me.children(recursive=True))))
+
+
 def timed(label: str, action: Callable[[], object], times: int = 3) -> None:
     def once() -> tuple[float, float]:
-        started, before = (
-            time.perf_counter(),
-            sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) + time.process_time(),
-        )
+        before, started = cpu_time(), time.perf_counter()
         action()
-        after = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) + time.process_time()
-        return time.perf_counter() - started, after - before
+        return time.perf_counter() - started, cpu_time() - before
 
     wall, cpu = map(min, zip(*(once() for _ in range(times))))
-    print(f"{label:40} {wall:6.2f} s, {cpu:6.2f} CPU-s (a browser's apart); best of {times}", flush=True)
+    print(f"{label:40} {wall:6.2f} s {cpu:6.2f} CPU-s, best of {times}", flush=True)
 
 
 def main(size: int) -> None:
@@ -83,11 +94,13 @@ def main(size: int) -> None:
         timed("similar, the first time", command("similar out"), 1)
         with listening(root / "out") as (server, address), sync_playwright() as playwright:
             threading.Thread(target=server.serve_forever, daemon=True).start()
-            page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
+            page = playwright.chromium.launch(
+                executable_path=shutil.which("chromium"), args=["--disable-gpu"]
+            ).new_page()
 
             def open_view(view: str) -> None:
                 page.goto(address + view)
-                if view == "mark":
+                if view.startswith("mark"):
                     page.locator("#answer:not(.loading) p").first.inner_text()
 
             for view in VIEWS:

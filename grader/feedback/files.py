@@ -87,12 +87,6 @@ def refresh(book: Gradebook) -> list[Standing]:
     return standings
 
 
-def complete(out: Path, results: Sequence[Result], exercises: Sequence[str]) -> None:
-    with contextlib.closing(Gradebook(out, results[0].assignment)) if results else contextlib.nullcontext() as book:
-        if book:
-            refresh(book)
-
-
 def _clear_others(out: Path, current: set[str]) -> None:
     """Removes the files of whoever has been dropped, or is no longer on the roster."""
     for folder in (folder for folder in out.iterdir() if folder.name not in current):

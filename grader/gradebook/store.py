@@ -188,10 +188,6 @@ class Gradebook:
         rows = self.db.execute("SELECT change FROM changes ORDER BY id")
         return [msgspec.json.decode(text, type=Change) for (text,) in rows]
 
-    def edition(self) -> str:
-        """Changes with each attempt and each decision."""
-        return str(self.db.execute("SELECT max(id), (SELECT max(id) FROM decisions) FROM attempts").fetchone())
-
     def get(self, kind: type[Setting]) -> Setting:
         """The setting of that type. Its class's name is part of the format."""
         row = self.db.execute("SELECT value FROM settings WHERE name = ?", [kind.__name__]).fetchone()

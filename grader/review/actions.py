@@ -73,7 +73,7 @@ def policy() -> ResponseReturnValue:
 @routes.post("/here")
 def here() -> ResponseReturnValue:
     others = desk().others(request.form["tab"], request.form["question"], request.form["student"])
-    return {"others": others, "edition": book().edition()}
+    return {"others": others, "edition": desk().edition()}
 
 
 def _as_seen(seen: str, subject: str, named: bool = False) -> Standing:

@@ -1,6 +1,7 @@
 """What lasts from one request to the next, and what each request starts from."""
 
 import contextlib
+import sqlite3
 import threading
 import time
 from concurrent.futures import Future
@@ -32,14 +33,30 @@ class Desk:
         self.rendered: dict[str, Markup] = {}
         self.writer = threading.Lock()
         self.behind: threading.Timer | None = None
+        # SQLite tells a connection when any other has written, whichever process that is in.
+        self.watch = sqlite3.connect(folder / store.FILE, timeout=30, check_same_thread=False)
+        self.reading = threading.Lock()
+        self.known: tuple[int, list[Standing]] | None = None
         self.renderer.start("warm")
 
     def close(self) -> None:
         self.renderer.close()
         self.comparer.close()
+        self.watch.close()
         if self.behind:
             self.behind.cancel()
             self.refresh()
+
+    def edition(self) -> int:
+        """Changes whenever the gradebook does."""
+        with self.reading:
+            return int(self.watch.execute("PRAGMA data_version").fetchone()[0])
+
+    def standings(self) -> list[Standing]:
+        edition, known = self.edition(), self.known
+        if not known or known[0] != edition:
+            self.known = known = edition, Term(book()).standings()
+        return known[1]
 
     def refresh(self) -> None:
         # The marks are safe in the gradebook. If the disk is full, the next command writes the files or says so.
@@ -90,7 +107,7 @@ def term() -> Term:
 def everyone() -> list[Standing]:
     """By name or, while names are hidden, in an order that does not give them away."""
     if "everyone" not in g:
-        g.everyone = sorted(term().standings(), key=who) if hidden() else term().standings()
+        g.everyone = sorted(desk().standings(), key=who) if hidden() else desk().standings()
     found: list[Standing] = g.everyone
     return found
 

@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from functools import cache
 from typing import Any
 from urllib.parse import quote
 from zoneinfo import available_timezones
@@ -187,5 +188,9 @@ def changes() -> str:
 @routes.get("/policy")
 def policy() -> str:
     late = [one for one in everyone() if one.lateness.late is not False or value_of(one.decisions, EXTENSION)]
-    zones = sorted(zone for zone in available_timezones() if "/" in zone or zone == "UTC")
-    return show("policy", late=late, counts=COUNTS, zones=zones, value_of=value_of)
+    return show("policy", late=late, counts=COUNTS, zones=_zones(), value_of=value_of)
+
+
+@cache
+def _zones() -> list[str]:
+    return sorted(zone for zone in available_timezones() if "/" in zone or zone == "UTC")

@@ -102,11 +102,11 @@ def test_a_disguised_copy_ranks_first_and_the_textbook_answer_not_at_all(room, c
         room.hand_in(f"style-{number}", code=style)
     original = max(styles, key=len)
     room.hand_in("copy", code=original.replace("alpha", "rate").replace("env", "world").replace(":\n", ":  # mine\n"))
-    before = room.book.edition()
+    before = [standing.result for standing in Term(room.book).standings()]
     first, *rest = similar.update(room.folder).pairs
     assert first.students == ("copy", f"style-{styles.index(original)}") and first.share > 0.9
     assert not any("textbook" in student for pair in rest for student in pair.students)
-    assert room.book.edition() == before
+    assert [standing.result for standing in Term(room.book).standings()] == before
 
 
 def test_the_rubric_is_the_model_answer_cut_at_its_points(room):
