@@ -206,7 +206,7 @@ def time_limit(answer):
 def varied(answer):
     yield dense(answer, "wide", 2, 5, 2, ending=0.1, limit=6, episodes=5, gamma=0.5, alpha=0.7)
     yield dense(answer, "both", 2, 2, 3, ending=1, limit=1, episodes=2, gamma=0.9, alpha=0.5)
-    yield dense(answer, "long", 5, 2, 9, ending=0, limit=202, episodes=1, gamma=0.95, alpha=0.05)
+    yield dense(answer, "long", 5, 2, 9, ending=0, limit=20, episodes=1, gamma=0.95, alpha=0.2)
 
 
 @check(LEARNERS, backs="sharing")
@@ -219,6 +219,7 @@ def together(answer):
 def other_loops(answer):
     """Short and long episodes"""
     yield from (run.loop for run in varied(answer))
+    yield compare(answer, via=drive.long_road, steps=1001, learner=True)
 
 
 @check(LEARNERS, backs="policy")
@@ -270,12 +271,10 @@ def cut_off(answer):
     yield ladder(answer, 1, limit=2)
 
 
-@check("policy_return", backs="one_episode")
+@check("policy_return", backs="cut_off")
 def long_episodes(answer):
     """Long episodes"""
-    env = random_mdp(answer.rng(), 2, 2, ending=0, limit=520)
-    env = TabularEnv(env.P, env.rewards - 6, env.start, env.terminal, env.limit)
-    yield compare(answer, env=env, features=Lookup(list(np.eye(2))), weights=np.eye(2), episodes=1)
+    yield compare(answer, via=drive.long_road, steps=1001, learner=False)
 
 
 MEAN, STD = np.array([3.0, -20.0]), np.array([0.25, 4.0])

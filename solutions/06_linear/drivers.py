@@ -9,7 +9,29 @@ def corridor(answer, limit, features, weights, gamma, alpha):
     """Take one episode of Corridor(limit={limit}), always going right. States 0, 1 and 2 have the features
     {features}. From weights={weights}, with gamma={gamma} and alpha={alpha},"""
     env = Corridor(limit)
-    return {"W": answer(env, lambda s, q: 1, lambda s: features[s].copy(), 1, gamma, alpha, weights.copy())}
+    return {"W": answer(env, lambda state, q: 1, lambda state: features[state].copy(), 1, gamma, alpha, weights.copy())}
+
+
+class Road(Corridor):
+    """Whatever the agent does, it stays in state 0 until its steps have run out."""
+
+    def __init__(self, steps):
+        super().__init__(steps)
+        self.left = steps
+
+    def step(self, action):
+        self.left -= 1
+        return 0, -1.0, self.left <= 0, self.left <= 0, {}
+
+
+def long_road(answer, steps, learner):
+    """In an episode that lasts {steps} steps,"""
+    env, x, weights = Road(steps), np.ones(1), np.zeros((2, 1))
+    if learner:
+        answer(env, lambda state, q: 0, lambda state: x.copy(), 1, 0.5, 0.1, weights)
+    else:
+        answer(env, lambda state: x.copy(), weights, 1)
+    return {"whether your loop gets to the end": env.left <= 0}
 
 
 def rows(answer, mean, std, draws, rng):
@@ -29,7 +51,7 @@ def search(answer, offsets, peaks, mean, std, elites, min_std):
         if np.shape(theta) != peaks[0].shape:
             raise ValueError(f"score(theta): theta must be one row of the population, but has shape {np.shape(theta)}")
         # The peak moves, and sinks, so that any candidate kept from an earlier generation shows.
-        return -float(np.abs(theta - peaks[(len(given) - 1) % len(peaks)]).sum()) - 50 * len(given)
+        return 1 / (2 + float(np.abs(theta - peaks[(len(given) - 1) % len(peaks)]).sum())) - len(given)
 
     result, seen = answer(sample, score, mean, std, len(offsets), elites, min_std), {}
     for number, pair in enumerate(given[: len(offsets)], 1):

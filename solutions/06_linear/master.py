@@ -14,14 +14,15 @@
 # - find a good policy with no values at all, by searching among its weights.
 #
 # **How to work.** Replace each `raise NotImplementedError` with your code, and keep the functions' names and
-# parameters. Any style is fine: helpers in cells of your own, any source of random numbers, NumPy ints for ints. You
-# may use the standard library, NumPy, SciPy, pandas, Matplotlib, tqdm and Gymnasium. **Leave the arrays that you are
+# parameters. Any style is fine: helpers in cells of your own, any source of random numbers, NumPy ints for ints, lists for
+# arrays. You may use the standard library, NumPy, SciPy, pandas, Matplotlib, tqdm and Gymnasium. **Leave the arrays that you are
 # given unchanged.** They hold floats unless a task says otherwise, a parameter that is typed `float` always gets a float,
 # and numbers are compared to about four digits. The self-checks try a small case or two; grading tries many more. Allow
 # about four hours. There are 100 points.
 
 # %%
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import gymnasium as gym
@@ -157,6 +158,7 @@ print("radial_features passes its self-check.")
 # Because of the shift, a coordinate runs from 0 to $n$ *inclusive*: a tiling has $n + 1$ tiles along each dimension.
 #
 # **Task.** Return the coordinates $c_{kd}$ as ints, with a row for each tiling. The state may have any number of dimensions.
+# No graded state is so near to a tile's edge that rounding errors could move it across.
 
 
 # %% points=9
@@ -267,8 +269,8 @@ assert all(rise[25, 35] > 0.95 and rise[0, 0] < 1e-3 for rise in spread.values()
 # **Task.** Write linear SARSA. These rules hold for both learners:
 #
 # - Start from a copy of `weights`. Run exactly `episodes` episodes, each from `env.reset()` to its end.
-# - Get a state's features from `features(state)`. They may be any real numbers, and not only 0 and 1.
-# - Get every action from `policy(state, q)`, where `q` holds that state's `A` values under the weights of that moment.
+# - Get a state's features from `features(state)`. Each call gives a new array, of any real numbers: not only 0 and 1.
+# - Get every action from `policy(state, q)`, where `q` holds that state's `A` values under the weights as they are when you ask.
 # - Update after every step, with `alpha` just as it is given, and return the weights.
 # - Work out $\delta$ from the weights as they are just before the update. One update changes the values of many states, so a
 #   value that you kept from the step before is out of date.
@@ -482,7 +484,13 @@ for name, (learner, table, gamma, first) in RUNS.items():
     world.reset(seed=0)
     while len(history[name]) <= 50:
         W = learner(
-            world, lambda s, q: int(coin.random() < 1 / 7), table.__getitem__, 1, gamma, 0.05, history[name][-1]
+            world,
+            lambda s, q: int(coin.random() < 1 / 7),
+            partial(np.take, table, axis=0),
+            1,
+            gamma,
+            0.05,
+            history[name][-1],
         )
         history[name].append(np.array(W))
     largest[name] = np.abs(np.array(history[name]) @ table.T).max(axis=(1, 2))
@@ -562,7 +570,7 @@ print("policy_return passes its self-check.")
 # the distribution to the best few, the **elites**. You will write it in three parts.
 #
 # **Task.** Draw `size` candidates, one in each row. Entry $d$ of each is normal, with mean `mean[d]` and standard deviation
-# `std[d]`, which may be 0. All the entries are independent, and each call makes new draws.
+# `std[d]`, which may be 0. All the entries are independent, and each call makes new draws. `rng` is there for you to draw from.
 
 
 # %% points=5

@@ -390,6 +390,15 @@ mistake(
 )
 mistake(
     "tile_features",
+    "blocks sized for two dimensions",
+    costs="blocks numbering",
+    edits={
+        "x[np.arange(tilings), *coordinates.T] = 1": "x.flat[np.arange(tilings) * (tiles + 1) ** 2 + np.ravel_multi_index(coordinates.T, x.shape[1:])] = 1"
+    },
+    hint="Your blocks are (tiles + 1) ** 2 apart, which is right only in two dimensions. The exponent is D.",
+)
+mistake(
+    "tile_features",
     "coordinates added",
     costs="numbering",
     edits={
@@ -716,6 +725,14 @@ mistake(
 )
 mistake(
     LEARNERS,
+    "a step limit of its own",
+    costs="loop",
+    edits={"while not done:": "for _ in range(1000):\n            if done: break"},
+    hint="""Your loop gives up on a long episode after a number of steps of its own. Let `env` say when the episode
+    is over.""",
+)
+mistake(
+    LEARNERS,
     "one episode short",
     costs="loop",
     edits={"range(episodes)": "range(1, episodes)"},
@@ -843,6 +860,14 @@ mistake(
     edits={"else W[a2] @ x2": "else (W @ x2).max() if truncated else W[a2] @ x2"},
     hint="""On a truncated step you bootstrap from the best action. Ask the policy for a' there too, and use that
     action.""",
+)
+mistake(
+    "linear_sarsa",
+    "old action at the time limit",
+    costs="time_limit",
+    edits={"None if terminated else": "a if terminated or truncated else"},
+    hint="""On a truncated step you bootstrap from the action just taken. Ask the policy for a' there too, and use
+    that action.""",
 )
 mistake(
     "linear_q_learning",
@@ -980,6 +1005,14 @@ mistake(
     costs="cut_off",
     edits={"terminated or truncated": "terminated"},
     hint="Your loop ignores `truncated`, and runs on past the time limit.",
+)
+mistake(
+    "policy_return",
+    "a step limit of its own",
+    costs="cut_off",
+    edits={"while not done:": "for _ in range(200):\n            if done: break"},
+    hint="""Your loop gives up on a long episode after a number of steps of its own. Let `env` say when the episode
+    is over.""",
 )
 
 mistake(
@@ -1249,6 +1282,13 @@ mistake(
     costs="generations",
     edits={"[score(theta)": "[-score(theta)"},
     hint="You keep the candidates with the lowest scores. A score is a return, so higher is better.",
+)
+mistake(
+    "cross_entropy_method",
+    "scores stored as ints",
+    costs="generations",
+    edits={"in population])": "in population], dtype=int)"},
+    hint="You store the scores in an array of ints, which cuts off their fractions and loses their order. Use floats.",
 )
 mistake(
     "cross_entropy_method",
