@@ -1,5 +1,4 @@
 import math
-from bisect import bisect
 from functools import partial
 from itertools import pairwise
 
@@ -143,11 +142,13 @@ def dense(answer, label, states, actions, size, ending, limit, **args):
 
 def mixed(answer):
     """Episodes that are terminated or truncated, with self-loops and start weights that matter."""
-    return dense(answer, "mixed", 3, 3, 4, ending=0.2, limit=3, episodes=12, gamma=0.8, alpha=0.3)
+    return dense(answer, "mixed", 2, 3, 4, ending=0.2, limit=2, episodes=26, gamma=0.8, alpha=0.3)
 
 
 def by_example(answer, run, features, weights, gamma=0.9, limit=5):
     """The run decides. A step or two that can be worked by hand make better feedback, if they go wrong too."""
+    if answer.public:
+        return run.values  # a kit can hold only the judge's own kinds of finding
     case = {"features": np.array(features, float), "weights": np.array(weights, float), "gamma": gamma, "alpha": 0.25}
 
     def words(version, fault):
@@ -277,7 +278,9 @@ def long_episodes(answer):
     yield compare(answer, via=drive.long_road, steps=1001, learner=False)
 
 
-MEAN, STD = np.array([3.0, -20.0]), np.array([0.25, 4.0])
+def spread(answer):
+    """One narrow entry and one wide one, both far from 0."""
+    return {"mean": answer.rng().uniform([3, -90], [40, -20]).round(1), "std": np.array([0.25, 4.0])}
 
 
 def finite(result, shape):
@@ -293,19 +296,20 @@ def normal(answer):
     """Each entry's mean and standard deviation"""
     cuts = [-1.5, -0.5, 0, 0.5, 1.5]
     chances = np.diff([0, *((1 + math.erf(z / math.sqrt(2))) / 2 for z in cuts), 1])
+    given = spread(answer)
     for d in range(2):
-        marks = (MEAN[d] + STD[d] * np.array(cuts)).tolist()
+        marks = (given["mean"][d] + given["std"][d] * np.array(cuts)).round(3).tolist()
 
         def classify(row, d=d, marks=marks):
+            if row is None:
+                return "differ from the others; yours are all the same"
             if not (isinstance(row, list) and len(row) == 2 and isinstance(row[d], int | float)):
                 return "hold 2 numbers"
-            return bisect(marks, row[d])
+            return sum(mark <= row[d] for mark in marks)
 
         spans = [f"below {marks[0]}", *(f"from {a} to {b}" for a, b in pairwise(marks)), f"above {marks[-1]}"]
         labels = [f"have entry {d} {span}" for span in spans]
-        yield frequencies(
-            answer, via=drive.rows, mean=MEAN, std=STD, classify=classify, labels=labels, chances=chances, draws=1500
-        )
+        yield frequencies(answer, via=drive.rows, **given, classify=classify, labels=labels, chances=chances, draws=700)
 
 
 @check("sample_population")
@@ -323,9 +327,7 @@ def independent(answer):
         for a in ("below", "above")
         for b in ("below", "above")
     ]
-    yield frequencies(
-        answer, mean=MEAN, std=STD, size=3, classify=classify, labels=labels, chances=[0.25] * 4, draws=200
-    )
+    yield frequencies(answer, **spread(answer), size=3, classify=classify, labels=labels, chances=[0.25] * 4, draws=200)
 
 
 @check("sample_population")

@@ -36,7 +36,8 @@ def long_road(answer, steps, learner):
 
 def rows(answer, mean, std, draws, rng):
     """Count each row of sample_population(mean={mean}, std={std}, size={draws}) as one call. A row"""
-    return np.asarray(answer(mean, std, draws, rng)).tolist()
+    drawn = np.atleast_1d(answer(mean, std, draws, rng)).tolist()
+    return [None] * draws if drawn == drawn[:1] * draws else drawn
 
 
 def search(answer, offsets, peaks, mean, std, elites, min_std):

@@ -19,6 +19,9 @@
 # given unchanged.** They hold floats unless a task says otherwise, a parameter that is typed `float` always gets a float,
 # and numbers are compared to about four digits. The self-checks try a small case or two; grading tries many more. Allow
 # about four hours. There are 100 points.
+#
+# **Checking.** The `grader.kit.check` cell after each exercise tries the code that you last ran on public cases, and
+# names your mistake if it is a common one. It is not your grade: real grading uses other cases.
 
 # %%
 from collections.abc import Callable
@@ -704,8 +707,12 @@ assert (pushes[:15] == 0).mean() > 0.9 and (pushes[-15:] == 2).mean() > 0.9, "it
 # The policy that it finds is close to "push the way that you are already moving". The search had luck on its side: some of the
 # first candidates reached the goal. Had they all scored −200, the elites would have been an arbitrary few. It also learns only one
 # number from a whole episode, where SARSA learns from every step, so it falls behind as the weights grow in number.
-#
+
+# %% [markdown]
 # ## Handing in
 #
 # Restart the kernel, run all cells, save, and hand in this `.ipynb` file. Answers are found by their function's name,
 # and if you define one twice the last definition counts. The experiments are not run again for grading.
+#
+# Before you do, run `rlgrade check` in a terminal. It reads the saved file as real grading will, and tells you of any
+# answer that is not there. In Colab, run all cells and look at each check, then use File > Download > Download .ipynb.
