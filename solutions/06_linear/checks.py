@@ -101,6 +101,8 @@ def edges(answer):
     # The tiles' widths are powers of 2, so that a state on an edge is exactly on it.
     for state in [-2, 5], [6, 1], [-9, 8.5], [30, -0.5]:
         yield tiling(answer, state, [-2, 1], [6, 5], 4, 2)
+    if answer.public:
+        yield from (tiling(answer, state, [0, -4], [2, 4], 2, 4) for state in ([2, -4], [7, -11], [-0.3, 0.7]))
 
 
 @check("tile_features", weight=3)
