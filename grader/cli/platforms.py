@@ -108,8 +108,8 @@ def grade(names: Annotated[list[str], typer.Argument()]) -> None:
     for work in works:
         print(f"\n{work.name}", flush=True)
         try:
-            run = _grade(assignment.load(work.folder), [work.submissions], work.results, cores(), confined=True)
             lateness.enter(work)
+            run = _grade(assignment.load(work.folder), [work.submissions], work.results, cores(), confined=True)
             (work.results / STAMP).write_text(work.stamp())
             failed |= any(result.status == "error" for result in run.results)
         except UserError as error:  # which must not hold up the other assignments

@@ -12,7 +12,9 @@ from platforms.mock_github import DEADLINE, LATE, READ, WRITE, git
 from grader.gradebook import deciding
 from grader.gradebook.store import opened
 from grader.gradebook.term import Term
-from grader.platforms import classroom, record
+from grader.platforms import classroom, plan, record
+from grader.platforms.collect import collect
+from grader.platforms.github import GitHub
 
 ROOT = Path(__file__).parents[2]
 WORKFLOWS = sorted(ROOT.glob(".github/workflows/*.yml"))
@@ -89,9 +91,11 @@ def test_from_the_deadline_to_each_students_feedback(hub, staff, right, tmp_path
         assert f"**{total} / 100" in hub.feedback(f"rl-control-{student}")
     assert "Say why." in hub.feedback("rl-control-sample-02")
 
-    # With nothing new, one job runs, and it asks nothing of the students' repos.
+    # With nothing new, no later job has anything to do, and nothing is asked of the students' repos.
     hub.requests.clear()
-    assert Run(hub.folder / "staff", tmp_path).jobs == {"collect": "success"}
+    record.sync(staff, "Fetch")
+    list(collect(room := classroom.read(staff), GitHub("RLGRADE_READ_TOKEN")))
+    assert not plan.outputs(room)["grade"] + plan.outputs(room)["publish"]
     assert not any("sample-0" in path for path in hub.requests)
 
 
@@ -102,7 +106,6 @@ def run(assignment, paths, out, *rest):
     from grader.results import ExerciseResult
     score = 35 if os.environ["UV_TORCH_BACKEND"] != "cpu" else None
     part = ExerciseResult("train", "pending", "Trained." if score else "Waiting for a GPU.", score, 35)
-    out.mkdir(parents=True, exist_ok=True)
     with store.opened(out, assignment.name) as book:
         if bool(list(book.results())) == bool(score):
             book.add(Result("sample-01", assignment.name, "pending", "", 100, (part,)), "files", "checks")
