@@ -137,8 +137,8 @@ def _room() -> "Classroom":
 
 def _tell(news: Iterable[tuple[str, bool]], message: str) -> None:
     """Prints the news and saves what was done, even if some of it failed."""
-    from grader.feedback.summary import harmless
     from grader.platforms import record
+    from grader.text import harmless
 
     failures = 0
     for line, failed in news:

@@ -12,9 +12,10 @@ from grader.feedback.files import write
 from grader.intake.discover import Submission, discover
 from grader.judge.submission import grade
 from grader.platforms import project
-from grader.platforms.text import headline, waits_for_gpu
+from grader.platforms.text import headline
 from grader.results import ExerciseResult, Result
 from grader.sandbox.host import Sandbox
+from grader.training.gate import is_waiting
 
 USER = "nobody"
 SETTINGS = "gradescope.json"
@@ -65,7 +66,7 @@ def report(result: Result, visibility: str) -> dict[str, Any]:
 
 def _test(exercise: ExerciseResult) -> dict[str, Any]:
     if exercise.score is None:
-        why = "trained by staff on a GPU" if waits_for_gpu(exercise) else "marked by staff"
+        why = "trained by staff on a GPU" if is_waiting(exercise) else "marked by staff"
         return {"name": f"{exercise.name}: {exercise.max_score} points, to be {why}", "output": exercise.written}
     return {"name": exercise.name, "score": exercise.score, "max_score": exercise.max_score, "output": exercise.message}
 

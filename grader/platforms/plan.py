@@ -6,13 +6,13 @@ from grader.course.assignment import load
 from grader.errors import NotInstalled
 from grader.platforms import project, publish, record
 from grader.platforms.classroom import SETTINGS, Classroom, Homework
-from grader.platforms.text import waits_for_gpu
+from grader.training.gate import is_waiting
 
 
 def for_gpu(work: Homework) -> int:
     """How many students wait for one."""
     results = [standing.result for standing in record.standings(work)]
-    return sum(any(map(waits_for_gpu, result.exercises)) for result in results if result.waiting)
+    return sum(any(map(is_waiting, result.exercises)) for result in results if result.waiting)
 
 
 def due(room: Classroom) -> list[Homework]:

@@ -1,11 +1,6 @@
 """What both platforms say of a result, in plain text."""
 
-from grader.results import ExerciseResult, Result
-from grader.training.gate import WAITING
-
-
-def waits_for_gpu(exercise: ExerciseResult) -> bool:
-    return exercise.score is None and exercise.message.startswith(WAITING)
+from grader.results import Result
 
 
 def headline(result: Result) -> str:

@@ -1,3 +1,4 @@
+import shutil
 from datetime import UTC, datetime, timedelta
 
 import pytest
@@ -5,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from platforms.mock_github import DEADLINE, EARLY, LATE
 
+from grader.course.assignment import built_in
 from grader.errors import UserError
 from grader.platforms import classroom, collect
 from grader.platforms.github import GitHub
@@ -150,6 +152,14 @@ def test_mistakes_in_the_settings_are_named(tmp_path, old, new, message):
     (tmp_path / "classroom.toml").write_text(SETTINGS.replace(old, new))
     with pytest.raises(UserError, match=message):
         classroom.read(tmp_path)
+
+
+def test_a_course_of_ones_own_goes_into_the_staff_repo(tmp_path):
+    shutil.copytree(built_in() / "04_control", tmp_path / "mine/solutions/09_control")
+    shutil.copy(built_in() / "course.toml", tmp_path / "mine/solutions")
+    classroom.set_up(staff := tmp_path / "staff", tmp_path / "mine", False)
+    (staff / "classroom.toml").write_text(SETTINGS)
+    assert classroom.read(staff).homeworks[0].folder == staff / "course/09_control"
 
 
 def test_setting_up_again_keeps_what_is_the_staffs_own(tmp_path):

@@ -117,7 +117,7 @@ def test_what_waits_has_no_score_and_hints_wait_for_the_grades():
         ExerciseResult("sarsa", "failed", "<b>a hint</b>", 0, 25),
         ExerciseResult("q_learning", "blank", "Not answered.", 0, 25),
         ExerciseResult("why", "pending", "Waiting to be marked by staff.", None, 10, written="<script>"),
-        ExerciseResult("train", "pending", "Waiting for a GPU.", None, 40),
+        ExerciseResult("train", "pending", "Waiting for a GPU.", None, 40, trained="parts"),
     )
     results = report(Result("sample", "04_control", "pending", "", 100, exercises), "after_published")
     first, *tests = results["tests"]

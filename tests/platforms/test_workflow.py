@@ -105,7 +105,7 @@ def run(assignment, paths, out, *rest):
     import os
     from grader.results import ExerciseResult
     score = 35 if os.environ["UV_TORCH_BACKEND"] != "cpu" else None
-    part = ExerciseResult("train", "pending", "Trained." if score else "Waiting for a GPU.", score, 35)
+    part = ExerciseResult("train", "pending", "Trained." if score else "Waiting for a GPU.", score, 35, trained="parts")
     with store.opened(out, assignment.name) as book:
         if bool(list(book.results())) == bool(score):
             book.add(Result("sample-01", assignment.name, "pending", "", 100, (part,)), "files", "checks")
