@@ -15,6 +15,7 @@ from grader.gradebook.term import Term
 from grader.platforms import classroom, plan, record
 from grader.platforms.collect import collect
 from grader.platforms.github import GitHub
+from grader.platforms.project import WORKFLOW
 
 ROOT = Path(__file__).parents[2]
 WORKFLOWS = sorted(ROOT.glob(".github/workflows/*.yml"))
@@ -26,7 +27,6 @@ def staff(hub, tmp_path):
     """A member of staff's clone of a new staff repo."""
     git(tmp_path, "clone", hub.create("staff"), "staff")
     classroom.set_up(tmp_path / "staff", None, False)
-    configure(tmp_path / "staff", SETTINGS)
     return tmp_path / "staff"
 
 
@@ -41,15 +41,22 @@ def table(hub, name):
     return {row["student"]: row for row in csv.DictReader(text.splitlines())}
 
 
+def mark(staff, student, question):
+    with opened(staff / "results/04_control") as book, book.writing():
+        deciding.mark(term := Term(book), term.standing(student), question, "4", "Say why.", "", "sample-marker")
+
+
 def test_from_the_deadline_to_each_students_feedback(hub, staff, right, tmp_path):
+    late = 'late_until = 2020-03-02T00:00:00Z\npenalty = "10%/day"\nextensions.Sample-02 = 2020-03-02T00:00:00Z\n'
+    configure(staff, SETTINGS + late)
     wrong = right.plus("def sarsa(*args, **options): raise ValueError('\\n::error::sample ##[error]sample')")
-    on_time = hub.push("rl-control-sample-01", {"04_control.ipynb": wrong})
-    hub.push("rl-control-sample-01", {"04_control.ipynb": right}, at=LATE)
-    hub.push("rl-control-sample-02", {"work/mine.ipynb": right})
-    hub.push("rl-control-sample-03", {"04_control.ipynb": right}, at=LATE)
+    graded = hub.push("rl-control-sample-01", {"04_control.ipynb": wrong}, at=LATE)
+    hub.push("rl-control-sample-01", {"04_control.ipynb": right}, at="2020-03-03T00:00:00Z")
+    hub.push("rl-control-sample-02", {"work/mine.ipynb": right}, at=LATE)
+    hub.push("rl-control-sample-03", {"04_control.ipynb": right}, at="2020-03-03T00:00:00Z")
     hub.push("rl-control-sample-04", {"04_control.ipynb": right})
-    hub.create("rl-control-sample-05")
     hub.broken.add("rl-control-sample-04")
+    hub.create("rl-control-sample-05")
 
     def holds_no_token(job, step, workspace):
         if step == "Grade":
@@ -62,41 +69,25 @@ def test_from_the_deadline_to_each_students_feedback(hub, staff, right, tmp_path
     assert "::error::rl-control-sample-04 was not collected" in run.log
     assert run.log.count("::error") == 1 and "##[" not in run.log
     totals = {student: row["total"] for student, row in table(hub, "grades.csv").items()}
-    assert totals == {"sample-01": "65", "sample-02": "90", "sample-03": "", "sample-05": ""}
-    assert table(hub, "commits.csv")["sample-01"]["commit"] == on_time
-    assert "65 / 100" in hub.feedback("rl-control-sample-01") and on_time in hub.feedback("rl-control-sample-01")
+    assert totals == {"sample-01": "55", "sample-02": "90", "sample-03": "", "sample-05": ""}
+    assert table(hub, "commits.csv")["sample-01"]["commit"] == graded
+    assert all(text in hub.feedback("rl-control-sample-01") for text in ("55 / 100", "penalty is 10", graded))
     assert "sample-01" not in hub.feedback("rl-control-sample-02", "feedback.html")
     assert "not a mark of zero" in hub.feedback("rl-control-sample-03")
     assert not hub.feedback("rl-control-sample-04") and not hub.feedback("rl-control-sample-05")
 
-    # The next run takes up the repo that failed, a late window and an extension, while a marker is at work.
+    # What the next run would find: nothing to do, then a mark to publish, then the repo that failed.
+    def work():
+        record.sync(staff, "Sync")
+        return [job for job in ("grade", "publish") if plan.outputs(classroom.read(staff))[job]]
+
+    assert work() == []
+    mark(staff, "sample-02", "cliff_question")
+    assert work() == ["publish"]
     hub.broken.clear()
-    record.sync(staff, "Fetch")
-    late = 'late_until = 2020-03-02T00:00:00Z\npenalty = "10%/day"\nextensions.Sample-01 = 2020-03-02T00:00:00Z\n'
-    configure(staff, SETTINGS + late)
-
-    def marks_meanwhile(job, step, workspace):
-        if step == "Grade":
-            with opened(staff / "results/04_control") as book, book.writing():
-                standing = (term := Term(book)).standing("sample-02")
-                question = next(exercise.name for exercise in standing.result.exercises if exercise.written)
-                deciding.mark(term, standing, question, "4", "Say why.", "", "sample-marker")
-            record.sync(staff, "Mark")
-
-    run = Run(hub.folder / "staff", tmp_path, before=marks_meanwhile)
-    assert run.jobs == dict.fromkeys(["collect", "grade", "publish"], "success"), run.log
-    assert "Graded 3 new" in run.log
-    for student, total in {"sample-01": "90", "sample-02": "94", "sample-03": "80", "sample-04": "90"}.items():
-        assert table(hub, "grades.csv")[student]["total"] == total
-        assert f"**{total} / 100" in hub.feedback(f"rl-control-{student}")
-    assert "Say why." in hub.feedback("rl-control-sample-02")
-
-    # With nothing new, no later job has anything to do, and nothing is asked of the students' repos.
     hub.requests.clear()
-    record.sync(staff, "Fetch")
-    list(collect(room := classroom.read(staff), GitHub("RLGRADE_READ_TOKEN")))
-    assert not plan.outputs(room)["grade"] + plan.outputs(room)["publish"]
-    assert not any("sample-0" in path for path in hub.requests)
+    list(collect(classroom.read(staff), GitHub("RLGRADE_READ_TOKEN")))
+    assert work() == ["grade"] and all("sample-04" in path for path in hub.requests if "sample-0" in path)
 
 
 # In place of minutes of training. It keeps to what `grade` does with and without a GPU.
@@ -106,40 +97,45 @@ def run(assignment, paths, out, *rest):
     from grader.results import ExerciseResult
     score = 35 if os.environ["UV_TORCH_BACKEND"] != "cpu" else None
     part = ExerciseResult("train", "pending", "Trained." if score else "Waiting for a GPU.", score, 35, trained="parts")
+    question = ExerciseResult("why", "pending", "Waiting.", None, 5, written="Because.")
     with store.opened(out, assignment.name) as book:
         if bool(list(book.results())) == bool(score):
-            book.add(Result("sample-01", assignment.name, "pending", "", 100, (part,)), "files", "checks")
+            book.add(Result("sample-01", assignment.name, "pending", "", 100, (part, question)), "files", "checks")
         return Run(files.refresh(book))
 """
 
 
-def test_training_goes_to_the_runner_with_the_label_and_its_marks_come_back(hub, staff, tmp_path, monkeypatch):
+def test_training_goes_to_the_labelled_runner_and_marks_made_meanwhile_survive(hub, staff, tmp_path, monkeypatch):
     (tmp_path / "nvidia-smi").symlink_to(shutil.which("true"))
     monkeypatch.setenv("PATH", str(tmp_path), prepend=":")
     with (staff / "grader/gradebook/batch.py").open("a") as file:
         file.write(TRAINING)
     configure(staff, f'gpu_runner = ["self-hosted", "t4"]\n{SETTINGS}')
     hub.push("rl-control-sample-01", {"04_control.ipynb": b"{}"})
-    meanwhile = {}
 
-    def look(job, step, workspace):
-        meanwhile[job] = hub.feedback("rl-control-sample-01")
+    def meanwhile(job, step, workspace):
+        if (job, step) == ("gpu", "Grade"):
+            assert "waiting / 35" in hub.feedback("rl-control-sample-01")
+            record.sync(staff, "Fetch")
+            mark(staff, "sample-01", "why")
+            record.sync(staff, "Mark")
 
-    run = Run(hub.folder / "staff", tmp_path, before=look)
+    run = Run(hub.folder / "staff", tmp_path, before=meanwhile)
     assert run.jobs == dict.fromkeys(["collect", "grade", "publish", "gpu", "publish-gpu"], "success"), run.log
     assert run.runners["gpu"] == "['self-hosted', 't4']" and not any((run.folder / "gpu/workspace").iterdir())
-    assert "waiting / 35" in meanwhile["gpu"] and "35 / 35" in hub.feedback("rl-control-sample-01")
+    assert all(text in hub.feedback("rl-control-sample-01") for text in ("**39 / 100.**", "35 / 35", "Say why."))
     record.sync(staff, "Fetch")
     with opened(staff / "results/04_control") as book:
         assert book.db.execute("SELECT score FROM attempts").fetchall() == [(0,), (35,)]
 
 
-def test_the_workflow_does_nothing_until_it_is_configured(hub, staff, tmp_path):
+def test_the_workflow_does_nothing_until_it_is_configured(hub, tmp_path):
+    hub.push("staff", {WORKFLOW: (ROOT / WORKFLOW).read_bytes()})
     assert Run(hub.folder / "staff", tmp_path, org="").jobs == {}
 
 
 def test_student_code_runs_in_jobs_that_hold_nothing():
-    workflow = yaml.safe_load((ROOT / ".github/workflows/grades.yml").read_text())
+    workflow = yaml.safe_load((ROOT / WORKFLOW).read_text())
     grading = [job for job in workflow["jobs"].values() if "staff grade" in str(job)]
     assert len(grading) == 2 and workflow["permissions"] == {} and "secrets" not in str(workflow["env"])
     for job in grading:
