@@ -185,7 +185,7 @@ def train_dqn(env, policy, net, target_net, optimizer, buffer, steps, gamma, bat
         after, reward, terminated, truncated, _ = env.step(action)
         buffer.add(state, action, reward, after, terminated)
         rewards.append(reward)
-        if step >= warm_up:
+        if len(buffer) > warm_up:
             learn_from(buffer.sample(batch_size, rng), net, target_net, optimizer, gamma)
         state, done = after, terminated or truncated
         if done:

@@ -34,8 +34,9 @@ def starting_weights(answer):
 def keeping(answer):
     """Keeping the latest steps"""
     capacity = int(answer.rng().integers(4, 7))
+    yield compare(answer, via=drive.apart, capacity=capacity)
     yield compare(answer, via=drive.lengths, capacity=capacity, counts=[0, 1, capacity, capacity + 1, 3 * capacity + 2])
-    for added in capacity - 2, capacity, capacity + 1, 2 * capacity + 2:
+    for added in capacity - 2, capacity, capacity + 1, 2 * capacity + 2, 5 * capacity - 1:
         yield compare(answer, via=drive.contents, capacity=capacity, added=added)
     yield compare(answer, via=drive.contents, capacity=1, added=3)
     yield compare(answer, via=drive.lengths, capacity=300, counts=[299, 700])
@@ -174,7 +175,8 @@ def episodes(answer):
 @check("train_dqn", weight=4)
 def updates(answer):
     """One update a step, after the warm-up"""
-    yield compare(answer, via=drive.updates, steps=14, warm_up=int(answer.rng().integers(5, 8)))
+    for held in 0, 10:
+        yield compare(answer, via=drive.updates, steps=14, warm_up=int(answer.rng().integers(5, 8)), held=held)
 
 
 @check("train_dqn", weight=5)

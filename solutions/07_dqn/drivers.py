@@ -57,12 +57,24 @@ def outputs(q_network, states, hidden, actions, seed):
     return {"the table of values": net(torch.tensor(states, dtype=torch.float32))}
 
 
-def filled(ReplayBuffer, capacity, added, first=0):
-    """Step k has k in each of its fields, so that a row says where it came from."""
+def add(buffer, k):
+    """Step k has k in each of its fields, so that a row says where it came from. Step 1's reward is an int."""
+    buffer.add(np.array([k, 0.25, -1]), k % 4, k if k % 5 == 1 else k + 0.5, np.array([k + 1, 0.75, 1]), k % 3 == 1)
+
+
+def filled(ReplayBuffer, capacity, added):
     buffer = ReplayBuffer(capacity)
-    for k in range(first, first + added):
-        buffer.add(np.array([k, 0.25, -1]), k % 4, k + 0.5 if k % 5 else k, np.array([k + 1, 0.75, 1]), k % 3 == 1)
+    for k in range(1, added + 1):
+        add(buffer, k)
     return buffer
+
+
+def apart(ReplayBuffer, capacity):
+    """When one buffer is filled after another was made,"""
+    empty = ReplayBuffer(capacity)
+    before = len(empty)
+    filled(ReplayBuffer, capacity, 2)
+    return {"the other gets steps too: they share one store, as with a class attribute": before + len(empty) > 0}
 
 
 def columns(batch):
@@ -81,9 +93,12 @@ def lengths(ReplayBuffer, capacity, counts):
 
 
 def contents(ReplayBuffer, capacity, added, rng):
-    """After steps 1 to {added} were added to a buffer with a capacity of {capacity},"""
-    filled(ReplayBuffer, capacity, 2, first=90).sample(1, rng)
-    buffer = filled(ReplayBuffer, capacity, added, first=1)
+    """After steps 1 to {added} were added to a buffer with a capacity of {capacity}, with a sample after each,"""
+    buffer = ReplayBuffer(capacity)
+    for k in range(1, added + 1):
+        add(buffer, k)
+        if len(buffer):
+            buffer.sample(1, rng)  # which must leave the order of the steps alone
     seen = {k for _ in range(40 * capacity) for k in numbers(buffer.sample(1, rng)).tolist()}
     return {"the list of steps that sampling ever gives": sorted(seen)}
 
@@ -103,14 +118,14 @@ def batch_form(ReplayBuffer, batch_size, rng):
 
 def rows(ReplayBuffer, capacity, added, batch_size, rng):
     """In batches of {batch_size}, after {added} steps were added to a buffer with a capacity of {capacity},"""
-    buffer, wrong = filled(ReplayBuffer, capacity, added, first=1), Counter()
+    buffer, wrong = filled(ReplayBuffer, capacity, added), Counter()
     for _ in range(20):
         k = numbers(batch := buffer.sample(batch_size, rng))
         real = k > 0  # an empty slot is another check's business
         given = {
             "state": np.stack([k, 0 * k + 0.25, 0 * k - 1], axis=1),
             "action": k % 4,
-            "reward": k + 0.5 * (k % 5 > 0),
+            "reward": k + 0.5 * (k % 5 != 1),
             "next state": np.stack([k + 1, 0 * k + 0.75, 0 * k + 1], axis=1),
             "terminated flag": k % 3 == 1,
         }
@@ -132,13 +147,14 @@ def spread(ReplayBuffer, rng):
 
 def picks(ReplayBuffer, capacity, added, batch_size, draws, rng):
     """After steps 1 to {added} were added to a buffer with a capacity of {capacity}, a row of a batch of {batch_size}"""
-    buffer, own = filled(ReplayBuffer, capacity, added, first=1), np.random.default_rng(0)
+    buffer, own = filled(ReplayBuffer, capacity, added), np.random.default_rng(0)
     return [int(own.choice(numbers(buffer.sample(batch_size, rng)))) for _ in range(draws)]
 
 
 def call_targets(function, values, rewards, terminated, gamma, next_actions):
-    # The states are not the values themselves, so that the network has to be asked.
-    net, states = layer(values.T / 2), 2 * torch.eye(len(values))
+    # The states are not the values themselves, so that the network has to be asked. A state of zeros is worth 3.
+    net, states = layer((values.T - 3) / 2), 2 * torch.eye(len(values))
+    net.bias = nn.Parameter(torch.full(values.shape[1:], 3.0))
     more = [] if next_actions is None else [torch.from_numpy(next_actions)]
     return function(net, torch.from_numpy(rewards), states, *more, torch.from_numpy(terminated), gamma), net
 
@@ -162,7 +178,7 @@ def target_gradient(function, values, rewards, terminated, gamma, next_actions=N
     return {
         "the result requires a gradient": getattr(result, "requires_grad", False),
         "gradients are left switched off": not switched_on,
-        "the network's weights are changed": not np.allclose(net.weight.detach(), values.T / 2),
+        "the network's weights are changed": not np.allclose(net.weight.detach(), (values.T - 3) / 2),
     }
 
 
@@ -176,9 +192,9 @@ def loss_gradient(td_loss, q, actions, targets):
     """With q={q}, actions={actions} and targets={targets},"""
     leaf = torch.tensor(q, requires_grad=True)
     loss = td_loss(leaf + 0, torch.from_numpy(actions), torch.from_numpy(targets))
-    if flows := getattr(loss, "requires_grad", False):
+    if getattr(loss, "requires_grad", False):
         loss.sum().backward()
-    return {"the loss has no gradient": not flows, "the gradient for q (if squared)": leaf.grad}
+    return {"no gradient reaches q": leaf.grad is None, "the gradient for q (if squared)": leaf.grad}
 
 
 def pair(seed):
@@ -319,7 +335,7 @@ class Dated(nn.Module):
         if (states < 0).any():
             Dated.diary.append(self.date.item())
         shown = torch.tensor([0, 0, 1.0]) * (self.date.detach() - 1000)  # for the policy, and never the best
-        return (self.values + shown).expand(*states.shape[:-1], 3) + 0 * states[..., :1]
+        return (self.values + shown + 0 * self.date).expand(*states.shape[:-1], 3) + 0 * states[..., :1]
 
 
 class Counting(torch.optim.SGD):
@@ -346,9 +362,11 @@ class Marked(Latest):
         return here, 0 * taken, 0 * paid + 0.5, there - 2, over & False
 
 
-def dated_run(train_dqn, steps, warm_up, sync_every):
+def dated_run(train_dqn, steps, warm_up, sync_every, held=0):
     Dated.diary, env, net, buffer, ages = [], corridors([0.0] * 9), Dated(0.0), Marked(), set()
     optimizer = Counting(net, env)
+    for _ in range(held):
+        buffer.add(np.zeros(9), 0, 0.0, np.zeros(9), False)
 
     def policy(state, q):
         values = torch.as_tensor(q).flatten()
@@ -361,9 +379,9 @@ def dated_run(train_dqn, steps, warm_up, sync_every):
     return optimizer.updates, buffer, ages
 
 
-def updates(train_dqn, steps, warm_up):
-    """With steps={steps}, warm_up={warm_up} and batch_size=3,"""
-    done, buffer, ages = dated_run(train_dqn, steps, warm_up, 1000)
+def updates(train_dqn, steps, warm_up, held):
+    """With steps={steps}, warm_up={warm_up} and batch_size=3, and {held} steps already in the buffer,"""
+    done, buffer, ages = dated_run(train_dqn, steps, warm_up, 1000, held)
     slopes = [abs(slope) for _, _, slope in done]
     grew = len(slopes) > 2 and slopes[-1] > 1.25 * slopes[1]
     return {

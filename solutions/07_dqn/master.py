@@ -18,6 +18,9 @@
 # you are given unchanged**, unless a task says otherwise. Everything here runs on a CPU, which is quicker than a GPU for
 # networks this small. Numbers are compared to about four digits. The self-checks try a small case or two; grading tries
 # many more. Allow about four hours. There are 100 points.
+#
+# **Checking.** The `grader.kit.check` cell after each exercise tries the code that you last ran on public cases, and
+# names your mistake if it is a common one. It is not your grade: real grading uses other cases.
 
 # %%
 import copy
@@ -36,12 +39,12 @@ from tqdm.auto import tqdm
 # The network takes a state of $D$ numbers and gives the values of all $A$ actions at once, so one pass is enough to find
 # the best. It works on **batches**: a tensor of shape `[B, D]` goes in, and one of shape `[B, A]` comes out.
 #
-# > **Where the lectures differ.** Hoey's listing draws every weight from $[-1, 1]$. A unit with hundreds of inputs then
+# > **Where the lectures differ.** In Jesse Hoey's lecture, which this course follows, the listing draws every weight from $[-1, 1]$. A unit with hundreds of inputs then
 # > starts with a huge output. PyTorch's layers scale their starting weights to their number of inputs, so keep those.
 #
 # **Task.** Return a module of three `nn.Linear` layers with biases: from `inputs` to `hidden`, from `hidden` to `hidden`,
 # and from `hidden` to `actions`. Put a ReLU after each of the first two, and nothing after the last: a value can be any
-# number.
+# number. Start the weights as PyTorch does, or by any other usual scheme.
 
 
 # %% points=8
@@ -74,7 +77,8 @@ print("q_network passes its self-check.")
 # |---|---|---|---|---|
 # | `[B, D]`, float32 | `[B]`, int64 | `[B]`, float32 | `[B, D]`, float32 | `[B]`, bool |
 #
-# A state arrives as a NumPy array of $D$ floats, which may be float64, and a reward may be an int.
+# A state arrives as a NumPy array of $D$ floats, which may be float64, and a reward may be an int. Nobody changes the
+# array afterwards, so you need not copy it.
 
 
 # %% points=16
@@ -178,7 +182,7 @@ def sarsa_targets(
 # For the half-squared loss, a step of gradient descent is $w \leftarrow w + \alpha\,(y - Q_w(s, a))\,\nabla_w Q_w(s, a)$:
 # the Q-learning update.
 #
-# > **Where the lectures differ.** Hoey's rule for the target network has $Q_w(s, a) - y$ in that place. It climbs the
+# > **Where the lectures differ.** Hoey's update rule has $Q_w(s, a) - y$ in that place. It climbs the
 # > error, and diverges.
 #
 # Mind the shapes. A `[B, 1]` tensor minus a `[B]` tensor is no error: it is a `[B, B]` tensor that compares every value
@@ -242,12 +246,14 @@ print("The targets, the loss and the copy pass their self-check.")
 # 1. Get the action from `policy(state, q)`, where `q` is a NumPy array of the $A$ values that `net` now gives that state.
 # 2. Take it, and add the step to `buffer`.
 # 3. If the buffer holds at least `warm_up` steps, make one update: sample `batch_size` steps, and take one step of
-#    `optimizer` on their loss. Gradients add up until they are cleared.
-# 4. Once in every `sync_every` steps, copy `net` to `target_net`.
+#    `optimizer` on their loss. PyTorch adds each new gradient to the old, so clear it for each update.
+# 4. Once in every `sync_every` steps, copy `net` to `target_net`. Where in the cycle that falls is up to you, and a
+#    fresh `copy.deepcopy` will also do.
 # 5. If the episode was terminated or truncated, reset `env`.
 #
 # Return a list of the undiscounted returns of the episodes that ended. Grading brings a buffer and networks of its own, so
-# ask no more of `buffer` than `add`, `sample` and `len`.
+# ask no more of `buffer` than `add`, `sample` and `len`. It may already hold steps. Use your functions from above, or not, as
+# you like.
 
 
 # %% points=24
@@ -369,7 +375,8 @@ def rounds(count: int, seed: int, capacity: int = 50_000, sync_every: int = 100)
         def policy(state: np.ndarray, q: np.ndarray, epsilon: float = max(1 - done / 5, 0.05)) -> int:
             return int(rng.integers(2) if rng.random() < epsilon else q.argmax())
 
-        train_dqn(env, policy, *learning, 1000, 0.99, 64, 64, sync_every, rng)
+        batch_size = min(64, capacity)
+        train_dqn(env, policy, *learning, 1000, 0.99, batch_size, batch_size, sync_every, rng)
         yield net
 
 
@@ -404,8 +411,8 @@ assert evaluate(net, 100, seed=1000)[0] >= 450 and curve[-1] >= 475, curve
 VARIANTS = {
     "DQN": {},
     "No target network": {"sync_every": 1},
-    "No replay": {"capacity": 64},
-    "Neither": {"capacity": 64, "sync_every": 1},
+    "No replay": {"capacity": 1},
+    "Neither": {"capacity": 1, "sync_every": 1},
 }
 runs = {
     name: np.array([[evaluate(net, 20, seed) for net in rounds(20, seed, **change)] for seed in range(3)])
@@ -444,3 +451,6 @@ print(earned, {name: results[..., 1].max(axis=1) for name, results in runs.items
 #
 # Restart the kernel, run all cells, save, and hand in this `.ipynb` file. Answers are found by their function's name,
 # and if you define one twice the last definition counts. The experiments are not run again for grading.
+#
+# Before you do, run `rlgrade check` in a terminal. It reads the saved file as real grading will, and tells you of any
+# answer that is not there. In Colab, run all cells and look at each check, then use File > Download > Download .ipynb.

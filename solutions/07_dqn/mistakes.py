@@ -302,6 +302,22 @@ mistake(
     edits={"dtype=kind))": "dtype=kind).reshape(batch_size, -1))"},
     hint="Actions, rewards and flags come back as [B, 1], which broadcasts against [B] without a warning. Return [B].",
 )
+mistake(
+    "ReplayBuffer",
+    "sampling reorders the steps",
+    costs="keeping",
+    edits={"        rows = rng": "        self.steps.reverse()\n        rows = rng"},
+    hint="""Sampling changes the order of your stored steps, so the one that is dropped next is not the oldest. Shuffle
+    a copy, or draw indices.""",
+)
+mistake(
+    "ReplayBuffer",
+    "samples only below the write position",
+    costs="keeping",
+    edits={"integers(len(self.steps),": "integers(self.added % self.capacity or self.capacity,"},
+    hint="""Once the buffer has wrapped round, you draw only from the slots before the write position. Draw from all the
+    steps held.""",
+)
 
 mistake(
     "td_targets",
@@ -471,6 +487,16 @@ mistake(
     edits={".max(dim=1).values": ".max(dim=1)"},
     hint="max(dim=1) returns a pair, the values and their indices. Take the values.",
 )
+mistake(
+    "td_targets",
+    "next state zeroed, and not its value",
+    costs="terminal",
+    edits={
+        "target_net(next_states)": "target_net(next_states * ~terminated[:, None])",
+        "torch.where(terminated, 0.0, best)": "best",
+    },
+    hint="You zero the terminal next states, but a network gives a state of zeros some value too. Zero the value.",
+)
 
 mistake(
     "sarsa_targets",
@@ -619,6 +645,16 @@ mistake(
     edits={".gather(1,": ".gather(0,"},
     hint="You gather along the batch. The actions are along dim=1.",
 )
+mistake(
+    "sarsa_targets",
+    "next state zeroed, and not its value",
+    costs="terminal",
+    edits={
+        "target_net(next_states)": "target_net(next_states * ~terminated[:, None])",
+        "torch.where(terminated, 0.0, taken)": "taken",
+    },
+    hint="You zero the terminal next states, but a network gives a state of zeros some value too. Zero the value.",
+)
 
 mistake(
     "td_loss",
@@ -724,6 +760,13 @@ mistake(
     edits={"- targets\n": "- targets\n    errors = errors.detach()\n"},
     hint="""No gradient can flow from your loss to q. .item(), .detach(), NumPy, torch.tensor(...) and no_grad each cut
     the graph.""",
+)
+mistake(
+    "td_loss",
+    "Huber without the absolute value",
+    costs="loss_value",
+    edits={"    return ": "    return torch.where(errors <= 1, errors**2 / 2, errors.abs() - 0.5).mean() + 0 * "},
+    hint="Your Huber loss is still a square for large negative errors. Compare the absolute error with 1.",
 )
 
 mistake(
@@ -1050,4 +1093,23 @@ mistake(
         "for t in range(1, steps + 1):\n": "t, terminated, truncated = 0, False, False\n    while (t := t + 1) <= steps or not (terminated or truncated):\n"
     },
     hint="Your loop runs on to the end of the episode. Stop after exactly `steps` steps.",
+)
+mistake(
+    "train_dqn",
+    "schedule restarts with each episode",
+    costs="schedule",
+    edits={
+        "t % sync_every == 0": "(t - began) % sync_every == 0",
+        "finished, total = [], 0.0": "finished, total, began = [], 0.0, 0",
+        "finished.append(total)": "finished.append(total)\n            began = t",
+    },
+    hint="""Your count towards the next copy starts again with each episode, so short episodes never reach it. Count all
+    the steps.""",
+)
+mistake(
+    "train_dqn",
+    "warm-up counted in steps",
+    costs="updates",
+    edits={"if len(buffer) >": "if t >"},
+    hint="You wait `warm_up` steps even when the buffer already holds that many. Go by len(buffer).",
 )

@@ -13,6 +13,7 @@ def greys(answer, earlier, later):
 def frame_form(answer):
     """84 x 84, as uint8"""
     yield compare(answer, via=drive.frame_form, level=int(answer.rng().integers(50, 200)))
+    yield compare(answer, via=drive.edges, level=int(answer.rng().integers(250, 256)))
 
 
 @check("preprocess", weight=3)
@@ -122,8 +123,9 @@ def memory(answer):
 
 @check("FrameStore", backs="wrapping")
 def wrapped_beginnings(answer):
-    """Games that begin where the store wraps round"""
+    """Long games, and games that begin where the store wraps round"""
     yield rebuilt(answer, 21, [(7, 0), (8, 1), (17, 0), (18, 2)], [15, 17, 18, 19, 20, 17, 20], [0, 0, 0, 0, 0, 1, 2])
+    yield rebuilt(answer, 260, [], range(254, 260), [0] * 6)
 
 
 def returned(answer, endings, gamma=0.5):
@@ -182,8 +184,8 @@ def no_gradient(answer):
 
 
 def updated(answer, errors, scale=1, calls=1):
-    values = answer.rng().permutation(9).reshape(3, 3) / 2
-    actions = (values.argmax(axis=1) + 1 + np.arange(3))[: len(errors)] % 3
+    values, actions = answer.rng().permutation(9).reshape(3, 3) / 2, np.array([1, 2, 0][: len(errors)])
+    values[0, 1] -= 5  # so that the action taken is not always the best
     targets = (values[range(len(errors)), actions] - errors).astype(np.float32)
     return compare(answer, via=drive.updated, values=values, actions=actions, targets=targets, scale=scale, calls=calls)
 

@@ -46,6 +46,13 @@ def greys(preprocess, earlier, later):
     }
 
 
+def edges(preprocess, level):
+    """For screens that are black on the left and grey {level} on the right,"""
+    screen = painted([[0] * 3] * 2 + [[level] * 3] * 2)
+    row = np.asarray(preprocess(screen, screen.copy()), dtype=float).ravel()[:84]
+    return {"the frame has a white speck on the black side, or a black one on the other": np.diff(row).min() < -100}
+
+
 def pushed(push_frames, states, frames, first):
     """With states={states}, frames={frames} and first={first}, where each number stands for a frame,"""
     tint = torch.arange(6, dtype=torch.uint8).view(2, 3)
@@ -76,7 +83,7 @@ def made(ConvNet, actions, width):
 def layers(ConvNet, actions, width):
     """For ConvNet({actions}, {width}),"""
     net = made(ConvNet, actions, width)
-    shapes = sorted(tuple(part.weight.shape) for part in layers_of(net))
+    shapes = sorted(list(part.weight.shape) for part in layers_of(net))
     return {
         "the list of the convolutions' weight shapes": [shape for shape in shapes if len(shape) == 4],
         "the list of the linear layers' weight shapes": [shape for shape in shapes if len(shape) == 2],
@@ -110,6 +117,9 @@ def outputs(ConvNet, actions, width, batch, seed):
     return seen | {
         "`states` was changed in place": not np.array_equal(states, pixels),
         "no gradient reaches one of the layers": any(part.weight.grad is None for part in layers_of(net)),
+        "the gradient of the sum of their squares, for the advantages' biases,": next(
+            (part.bias.grad for part in layers_of(net) if part.bias is not None and len(part.bias) == actions), None
+        ),
     }
 
 
@@ -209,7 +219,7 @@ def double_gradient(double_targets, online, target, returns, discounts):
 
 def updated(update, values, actions, targets, scale, calls):
     """With actions={actions} and targets={targets}, a table of values {values}, one-hot states times {scale}, and
-    {calls} calls with SGD at a rate of 0.1,"""
+    SGD at a rate of 0.1, after call {calls},"""
     # Two layers side by side, so that the norm of the whole gradient is not that of either.
     halves = [layer(part.T / scale) for part in (values[:1], values[1:])]
     net = nn.ModuleList(halves)

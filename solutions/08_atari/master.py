@@ -20,6 +20,9 @@
 # **The GPU.** Only section 8 needs one, and a free Colab T4 is enough (Runtime, Change runtime type). But your code must work
 # there: make any new tensor on the device of one that you were given, as in `torch.zeros(3, device=rewards.device)`. Code
 # that loops over a batch, or calls `.item()`, makes the CPU wait for the GPU each time. It is right, and far slower.
+#
+# **Checking.** The `grader.kit.check` cell after each exercise tries the code that you last ran on public cases, and
+# names your mistake if it is a common one. It is not your grade: real grading uses other cases.
 
 # %%
 import dataclasses
@@ -45,7 +48,7 @@ from grader.arcade.recipe import Recipe, Training, smoothed
 #
 # **Task.** Turn each screen grey, as $0.299\,R + 0.587\,G + 0.114\,B$. Keep the brighter of the two at each pixel (or do that first, colour by colour). Shrink the
 # whole picture to 84 × 84, with no cropping, by any method (see `nn.functional.interpolate`, or Pillow's `resize`). Return
-# it as `uint8`, still from 0 to 255. Rounding either way is fine.
+# it as `uint8`, still from 0 to 255. Rounding either way is fine, but some methods overshoot, and 256 becomes 0.
 
 
 # %% points=8
@@ -63,7 +66,7 @@ def preprocess(previous: np.ndarray, screen: np.ndarray) -> np.ndarray:
 # One frame shows where the ball is, but not where it is going. A **state** is therefore the last four frames, oldest first.
 # We play $N$ games side by side, so that the GPU gets a whole batch at a time.
 #
-# **Task.** Return the games' new states: drop each one's oldest frame, and put its new frame last. Where `first` is true a
+# **Task.** Return a new tensor of the games' states: without each one's oldest frame, and with its new frame last. Where `first` is true a
 # new game has begun, and its three older frames must be all zeros.
 
 
@@ -130,10 +133,10 @@ plt.show()
 # background. And it had one head. In most states the action hardly matters, so a **dueling** network learns what they share
 # once:
 #
-# $$Q(s, a) = V(s) + A(s, a) - \frac{1}{\lvert\mathcal A\rvert} \sum_b A(s, b).$$
+# $$Q(s, a) = V(s) + A(s, a) - \operatorname{mean}_b A(s, b).$$
 #
-# > **Where the lectures differ.** Hoey's listing draws the weights from $[-1, 1]$. With hundreds of inputs to a unit, and five
-# > layers, the first values would be in the thousands. Keep PyTorch's own starting weights.
+# > **Where the lectures differ.** In Jesse Hoey's lecture, which this course follows, the listing draws the weights from $[-1, 1]$. With hundreds of inputs to a unit, and five
+# > layers, the first values would be in the thousands. Keep PyTorch's own starting weights, or use another usual scheme.
 #
 # **Task.** Build it from three `nn.Conv2d` and three `nn.Linear` layers, with biases and no padding. It is given `uint8`.
 
@@ -180,15 +183,17 @@ print("ConvNet passes its self-check.")
 #
 # The store is a table with a column for each game. Each call of `add` writes one row: every game's newest frame, whether that
 # frame is a game's `first`, the action taken there, and what came of it. The calls are numbered 0, 1, 2, ..., and that number
-# is the row's **time**. Only the latest `rows` of them have to be kept.
+# is the row's **time**. When a game ends, its last frame still gets a row, which is never sampled as a step. The next game's
+# first frame comes in the row after that. So $s_{t+1}$ is always there for a truncated step to bootstrap from.
 #
-# **Task.** For a batch of times, and the games that go with them:
+# **Task.** Keep the latest `rows` rows and no more, with one byte for each pixel. For a batch of times, and the games that go with them:
 #
 # - `states` rebuilds each state, just as `push_frames` had it then: the frames of times $t - 3$ to $t$, with zeros for any
 #   from before that game's latest first frame.
 # - `steps` returns the action at time $t$, and the rewards and the two flags of times $t$ to $t + n - 1$, as they were stored.
 #
-# Every row that these need has been added and is still among the latest, so $t \ge 3$. Results go on `device`.
+# You can count on $t \ge 3$, and on every row from $t - 3$ (or $t$, for `steps`) being among those kept. Tensors arrive on
+# `device`, and results go there too.
 
 
 # %% points=16
@@ -252,7 +257,7 @@ print("FrameStore passes its self-check.")
 # $$y = \underbrace{r_t + \gamma\, r_{t+1} + \dots + \gamma^{k-1} r_{t+k-1}}_{\text{return}} \;+\; \underbrace{d}_{\text{discount}} \cdot\, (\text{the value of } s_{t+k}).$$
 #
 # Usually the **length** $k$ is $n$. But if the game ends among those steps, the first step that is terminated or truncated is
-# the last to count: what follows it belongs to another game. The discount $d$ is 0 if that last step was terminated, and
+# the last to count: what follows it belongs to another game. The discount $d$ is 0 if that last step was terminated (even if also truncated), and
 # $\gamma^k$ otherwise, since a truncated game would have gone on.
 #
 # **Task.** Return the returns, the discounts and the lengths.
@@ -280,9 +285,9 @@ def n_step_returns(
 # network that is being trained *choose* the action, and the target network *value* it. Their errors differ, so a lucky
 # estimate seldom counts twice:
 #
-# $$y = \text{return} + \text{discount} \cdot Q_{\bar w}\big(s', \arg\max_a Q_w(s', a)\big).$$
+# $$y = \text{return} + \text{discount} \cdot Q_\text{target}\big(s', \arg\max_a Q_\text{net}(s', a)\big).$$
 #
-# **Task.** Return the targets, with no gradient. `next_states` are the states $s_{t+k}$.
+# **Task.** Return the targets, with no gradient. `next_states` are the states $s_{t+k}$. Break ties as you like.
 
 
 # %% points=8
@@ -398,10 +403,10 @@ assert caught["DQN"] > 0.9 and caught["Linear Q"] < caught["DQN"] - 0.2, caught
 # A game goes to 21 points, so a score is between −21 and +21. Mnih and others report −20.7 for random play, −19 for the best
 # linear agent, and +18.9 for their DQN after 50 million steps.
 #
-# **How this is marked.** There is nothing more to write. If the six parts below are right, staff train with *your* parts on
+# **How this is marked.** There is nothing more to write. If your six parts, which the next cell lists, are right, staff train with *your* parts on
 # their GPU, by this recipe and from their own seed. Your network's weights then play 30 games. A mean score of −20 or less earns
 # nothing, **+10 or more earns all 20 points**, and in between the points rise in a straight line. A run that falls short gets a
-# second seed, and the better one counts. Your own run below does not count, and you hand in no weights.
+# second seed, and the better one counts. A run may take two hours of CPU time, which is ample even for code with loops. Your own run below does not count, and you hand in no weights.
 
 # %% training="pong" points=20
 pong = Training(
@@ -455,3 +460,6 @@ else:
 #
 # Save, and hand in this `.ipynb` file alone. Answers are found by their names, and if you define one twice the last definition
 # counts. The experiments are not run again for grading.
+#
+# Before you do, run `rlgrade check` in a terminal. It reads the saved file as real grading will, and tells you of any
+# answer that is not there. In Colab, run all cells and look at each check, then use File > Download > Download .ipynb.

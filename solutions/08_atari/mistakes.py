@@ -120,6 +120,21 @@ mistake(
     edits={"torch.tensor(grey)": "torch.tensor(grey.T)"},
     hint="Your frame's rows and columns are swapped.",
 )
+mistake(
+    "preprocess",
+    "resized and then cropped",
+    costs="grey",
+    edits={'(84, 84), mode="area")': '(110, 84), mode="area")[..., 18:102, :]'},
+    hint="You shrink to 110 rows and crop, as the first DQN paper did. Shrink the whole screen to 84 x 84.",
+)
+mistake(
+    "preprocess",
+    "overshoot wraps round",
+    costs="frame_form",
+    edits={'"area"': '"bicubic"', ".numpy()": ".long().numpy()"},
+    hint="""Your way of shrinking overshoots at sharp edges, and in uint8 -1 becomes 255. Clip to 0 and 255 before
+    converting.""",
+)
 
 mistake(
     "push_frames",
@@ -379,6 +394,23 @@ mistake(
     hint="""Your starting weights are as wide as the lecture's [-1, 1], or wider, which gives huge values. Keep
     PyTorch's own.""",
 )
+mistake(
+    "ConvNet",
+    "subtracted as uint8",
+    costs="outputs",
+    edits={
+        "x = x.sub_(x[:, -1:].mean(dim=(1, 2, 3), keepdim=True)).div_(64)": "x = (states - x[:, -1:].mean(dim=(1, 2, 3), keepdim=True).byte()) / 64"
+    },
+    hint="""You subtract while the pixels are still uint8, so those below the mean wrap round to bright. Convert to
+    floats first.""",
+)
+mistake(
+    "ConvNet",
+    "mean advantage detached",
+    costs="outputs",
+    edits={"edges.mean(": "edges.detach().mean("},
+    hint="Your values are right, but the mean advantage is cut off from the gradient. It is part of the network.",
+)
 
 mistake(
     "FrameStore",
@@ -569,6 +601,30 @@ mistake(
     edits={"torch.bool, torch.bool)": "torch.float32, torch.float32)"},
     hint="Your flags are floats. Keep them as bools.",
 )
+mistake(
+    "FrameStore",
+    "rewards blanked after an ending",
+    costs="steps",
+    edits={"taken[:, 0], paid,": "taken[:, 0], paid * ((ended | cut).cumsum(1) <= (ended | cut)),"},
+    hint="""You zero the rewards that follow a game's end. Return them as they were stored: n_step_returns deals with
+    endings.""",
+)
+mistake(
+    "FrameStore",
+    "one table for both flags",
+    costs="steps",
+    edits={"for kind in kinds)\n": "for kind in kinds)\n        self.fields[2] = self.fields[3]\n"},
+    hint="`terminated` and `truncated` are one tensor, as after `a = b = torch.zeros(...)`. Make two.",
+)
+mistake(
+    "FrameStore",
+    "steps stop at the table's end",
+    costs="wrapping",
+    edits={
+        "ahead = (times[:, None] + torch.arange(n, device=times.device)) % self.rows": "ahead = (times[:, None] % self.rows + torch.arange(n)).clamp(max=self.rows - 1)"
+    },
+    hint="`steps` stops at the table's last row. The steps after it are in the first rows: wrap round.",
+)
 
 mistake(
     "n_step_returns",
@@ -715,6 +771,20 @@ mistake(
     costs="terminated truncated",
     edits={"alive, lengths\n": "alive, 0 * lengths + rewards.shape[1]\n"},
     hint="Your lengths are n even where the game ended sooner.",
+)
+mistake(
+    "n_step_returns",
+    "no ending taken for the first step",
+    costs="discounting",
+    edits={"ends.cumsum(dim=1) - ends == 0": "torch.arange(ends.shape[1]) <= ends.argmax(dim=1, keepdim=True)"},
+    hint="Where no step ends the game, argmax gives 0, and you stop after one step. Those rows have the length n.",
+)
+mistake(
+    "n_step_returns",
+    "truncation wins over termination",
+    costs="terminated",
+    edits={"(terminated & counted)": "(terminated & ~truncated & counted)"},
+    hint="A step that is both terminated and truncated is still terminated, so its discount is 0.",
 )
 
 mistake(
@@ -889,4 +959,13 @@ mistake(
     costs="clipping",
     edits={"10.0": "1.0"},
     hint="You clip the norm at 1. The task says 10.",
+)
+mistake(
+    "update",
+    "always scaled to norm 10",
+    costs="clipping",
+    edits={
+        "    nn.utils.clip_grad_norm_(net.parameters(), 10.0)\n": "    norm = nn.utils.clip_grad_norm_(net.parameters(), 1e9)\n    for weights in net.parameters():\n        weights.grad *= 10 / norm\n"
+    },
+    hint="You scale every gradient to a norm of 10, small ones too. Only scale down those that are above it.",
 )
