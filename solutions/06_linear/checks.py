@@ -35,6 +35,9 @@ def one_example(answer):
     """The gradient for one example"""
     for w, x, y in ([0.5, -1.0], [1.0, 2.0], 1.0), ([0.3, 0.4, -0.2], [-2.0, 3.0, 0.5], 0.0), ([0.7], [1.5], 0.25):
         yield compare(answer, w=np.array(w), X=np.array([x]), y=np.array([y]))
+    if answer.public:
+        for w, x, y in ([-0.5, 0.8], [2.0, 1.5], 0.0), ([0.4], [-1.5], 0.75), ([0.2, 0.6], [3.0, -1.0], 1.0):
+            yield compare(answer, w=np.array(w), X=np.array([x]), y=np.array([y]))
 
 
 @check("logistic_gradient", weight=4)
@@ -52,6 +55,8 @@ def bumps(answer):
     """The bump around each centre, in one dimension"""
     for state, centres, width in (0.5, [0, 0.5, 2], 0.7), (-4, [1, -7.5], 3.0):
         yield compare(answer, state=np.array([state], float), centres=np.array(centres)[:, None], width=width)
+    if answer.public:
+        yield compare(answer, state=np.array([-1.0]), centres=np.array([[-1.0], [0.5], [-3]]), width=1.25)
 
 
 @check("radial_features")
@@ -85,6 +90,9 @@ def one_tiling(answer):
     yield tiling(answer, [3.7], [2], [4], 5, 1)
     yield tiling(answer, [-0.3, 0.05], [-1.2, -0.07], [0.6, 0.07], 7, 1)
     yield tiling(answer, [0.1, 7.0, -2.2], [0, -10, -3], [1, 10, -2], 4, 1)
+    if answer.public:
+        yield tiling(answer, [5.7], [3], [6], 4, 1)
+        yield tiling(answer, [-0.9, 6.5, 0.3], [-2, -10, 0], [1, 10, 2], 5, 1)
 
 
 @check("tile_coordinates", weight=4)
@@ -111,6 +119,10 @@ def blocks(answer):
     yield tiling(answer, [0.4], [0], [1], 2, 2)
     yield tiling(answer, [2.9], [-1], [3], 3, 4)
     yield tiling(answer, [7], [-1], [3], 4, 1)
+    if answer.public:
+        yield tiling(answer, [1.3], [0], [2], 2, 2)
+        yield tiling(answer, [3.9], [-2], [4], 3, 4)
+        yield tiling(answer, [9], [-2], [4], 5, 1)
 
 
 @check("tile_features", weight=4)
@@ -336,7 +348,7 @@ def independent(answer):
 def shapes(answer):
     """A row for each candidate, also when std is 0"""
     for mean, size in ([1.5, -2.0], 3), ([4.0, 0.0, -1.0], 2), ([1.0, 2.0, 3.0], 3):
-        yield compare(answer, mean=np.array(mean), std=np.zeros(len(mean)), size=size)
+        yield compare(answer, mean=np.array(mean) + answer.public, std=np.zeros(len(mean)), size=size)
 
 
 @check("refit", weight=2)
@@ -358,6 +370,9 @@ def tied_scores(answer):
     population = np.array([[2.0, 5], [8, -1], [2, 5], [-4, 0], [0, 3], [2, 5]])
     yield compare(answer, population=population, scores=np.array([1.0, 7, 1, -3, 7, 1]), elites=3)
     yield compare(answer, population=population, scores=np.array([1.0, 7, 1, 7, 7, 1]), elites=3)
+    if answer.public:
+        population = np.array([[1.0, 4], [7, -2], [1, 4], [-3, 0], [1, 4]])
+        yield compare(answer, population=population, scores=np.array([2.0, 6, 2, 6, 2]), elites=3)
 
 
 def searching(answer, generations, std, elites, min_std):

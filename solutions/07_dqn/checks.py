@@ -11,7 +11,7 @@ lend("td_targets td_loss sync_target")
 @check("q_network")
 def layers(answer):
     """The layers and their sizes"""
-    for inputs, hidden, actions in (4, 16, 2), answer.rng().permutation([3, 5, 11]).tolist():
+    for inputs, hidden, actions in (4, 16, 2), answer.rng().permutation([3, 5, 11 + 2 * answer.public]).tolist():
         yield compare(answer, via=drive.layers, inputs=inputs, hidden=hidden, actions=actions)
 
 
@@ -27,13 +27,13 @@ def outputs(answer):
 @check("q_network")
 def starting_weights(answer):
     """The starting weights"""
-    yield compare(answer, via=drive.starting_weights, inputs=4, hidden=256, actions=2)
+    yield compare(answer, via=drive.starting_weights, inputs=4 + answer.public, hidden=256, actions=2)
 
 
 @check("ReplayBuffer", weight=4)
 def keeping(answer):
     """Keeping the latest steps"""
-    capacity = int(answer.rng().integers(4, 7))
+    capacity = int(answer.rng().integers(4, 7)) + 3 * answer.public
     yield compare(answer, via=drive.apart, capacity=capacity)
     yield compare(answer, via=drive.lengths, capacity=capacity, counts=[0, 1, capacity, capacity + 1, 3 * capacity + 2])
     for added in capacity - 2, capacity, capacity + 1, 2 * capacity + 2, 5 * capacity - 1:
@@ -46,7 +46,7 @@ def keeping(answer):
 def together(answer):
     """The fields of a step stay together"""
     for capacity, added in (30, 12), (16, int(answer.rng().integers(35, 45))):
-        yield compare(answer, via=drive.rows, capacity=capacity, added=added, batch_size=8)
+        yield compare(answer, via=drive.rows, capacity=capacity, added=added, batch_size=8 + answer.public)
 
 
 @check("ReplayBuffer", weight=2)
@@ -54,12 +54,14 @@ def batch_form(answer):
     """The shapes and types of a batch"""
     for batch_size in int(answer.rng().integers(4, 6)), 1, 6:
         yield compare(answer, via=drive.batch_form, batch_size=batch_size)
+    if answer.public:
+        yield from (compare(answer, via=drive.batch_form, batch_size=batch_size) for batch_size in (2, 3))
 
 
 @check("ReplayBuffer", weight=4)
 def uniform(answer):
     """Uniform sampling"""
-    for size, batch_size in (3, 1), (4 * int(answer.rng().integers(40, 60)), 8):
+    for size, batch_size in (3 + answer.public, 1), (4 * int(answer.rng().integers(40, 60)), 8 + answer.public):
         parts = min(size, 4)
         each = size // parts
         yield frequencies(
@@ -72,7 +74,7 @@ def uniform(answer):
             added=size,
             batch_size=batch_size,
         )
-    yield compare(answer, via=drive.spread)
+    yield compare(answer, via=drive.spread, size=24 + answer.public)
 
 
 def batch(answer, size, actions, mean=0.0, ending=0.0):
@@ -176,14 +178,16 @@ def episodes(answer):
 def updates(answer):
     """One update a step, after the warm-up"""
     for held in 0, 10:
-        yield compare(answer, via=drive.updates, steps=14, warm_up=int(answer.rng().integers(5, 8)), held=held)
+        yield compare(
+            answer, via=drive.updates, steps=14 + answer.public, warm_up=int(answer.rng().integers(5, 8)), held=held
+        )
 
 
 @check("train_dqn", weight=5)
 def schedule(answer):
     """The target network is a copy, made on schedule"""
     for sync_every in int(answer.rng().integers(7, 10)), 11:
-        yield compare(answer, via=drive.schedule, steps=45, warm_up=3, sync_every=sync_every)
+        yield compare(answer, via=drive.schedule, steps=45 + answer.public, warm_up=3, sync_every=sync_every)
 
 
 def probe(answer, world, moves, starts=(0,), gamma=0.5):
@@ -194,7 +198,7 @@ def probe(answer, world, moves, starts=(0,), gamma=0.5):
 
 
 def paid(answer):
-    return (answer.rng().permutation([-6, 5, 7]) / 4).tolist()
+    return (answer.rng().permutation([-6, 5, 7]) / (4 + answer.public)).tolist()
 
 
 @check("train_dqn", weight=2)

@@ -136,9 +136,9 @@ def rows(ReplayBuffer, capacity, added, batch_size, rng):
     return {f"a row does not have its own step's {name}": bool(count) for name, count in wrong.items()}
 
 
-def spread(ReplayBuffer, rng):
-    """In a batch of 24 from 400 steps,"""
-    k = np.sort(numbers(filled(ReplayBuffer, 400, 400).sample(24, rng)))
+def spread(ReplayBuffer, size, rng):
+    """In a batch of {size} from 400 steps,"""
+    k = np.sort(numbers(filled(ReplayBuffer, 400, 400).sample(size, rng)))
     return {
         "the steps are all the same": len({*k}) == 1,
         "the steps are all neighbours": np.diff(k).max(initial=0) == 1,

@@ -400,8 +400,8 @@ assert evaluate(net, 100, seed=1000)[0] >= 450 and curve[-1] >= 475, curve
 # %% [markdown]
 # ## 7. Experiment: what replay and the target network add
 #
-# The same code can do without either. A buffer no larger than a batch holds only the latest 64 steps, so there is **no
-# replay** of anything older. A target network that is copied after every step is **no target network** at all.
+# The same code can do without either. With a buffer of one step there is **no replay**: each step is learned
+# from once, as it happens. A target network that is copied after every step is **no target network** at all.
 #
 # The left plot shows how well each variant plays. The right one shows how much it *expects* to earn from the start. With a
 # reward of 1 a step and $\gamma = 0.99$, no true value can be above $1 / (1 - \gamma) = 100$. Thin lines are single runs,
@@ -415,11 +415,11 @@ VARIANTS = {
     "Neither": {"capacity": 1, "sync_every": 1},
 }
 runs = {
-    name: np.array([[evaluate(net, 20, seed) for net in rounds(20, seed, **change)] for seed in range(3)])
+    name: np.array([[evaluate(net, 20, seed) for net in rounds(12, seed, **change)] for seed in range(3)])
     for name, change in tqdm(VARIANTS.items(), desc="Variants")
 }
 figure, axes = plt.subplots(1, 2, figsize=(11, 4.2), layout="constrained")
-taken = 1000 * np.arange(1, 21)
+taken = 1000 * np.arange(1, 13)
 for colour, (name, results) in enumerate(runs.items()):
     for which, panel in enumerate(axes):
         panel.plot(taken, results[..., which].T, color=f"C{colour}", linewidth=0.6, alpha=0.4)
@@ -431,8 +431,11 @@ axes[1].legend()
 plt.show()
 
 # %% tags=["staff"]
-earned = {name: results[:, 10:, 0].mean() for name, results in runs.items()}
-print(earned, {name: results[..., 1].max(axis=1) for name, results in runs.items()})
+worst = {name: np.median(results[:, 2:, 0].min(axis=1)) for name, results in runs.items()}
+boldest = {name: np.median(results[..., 1].max(axis=1)) for name, results in runs.items()}
+print(worst, boldest, {name: results[:, 2:, 0].mean() for name, results in runs.items()}, len(curve))
+assert worst["DQN"] > 3 * max(worst["No replay"], worst["Neither"]), worst
+assert boldest["No target network"] > 300 and boldest["DQN"] < 120, boldest
 
 # %% [markdown] question="ablation_question" points=6
 # Use the two plots. What goes wrong without a target network, and by what mechanism? What goes wrong without replay, and
@@ -440,8 +443,8 @@ print(earned, {name: results[..., 1].max(axis=1) for name, results in runs.items
 #
 # BEGIN SOLUTION
 # Without a target network the values shoot far past 100. Raising Q(s, a) also raises Q(s′, ·), which raises the next
-# target at once, and the max picks up every upward error (2 points). Without replay each batch is 64 nearly equal states, so
-# the network fits where the cart is now and forgets the rest, such as how a fall begins; the return is low or swings
+# target at once, and the max picks up every upward error (2 points). Without replay each update is on one state, nearly the same as the last, so
+# the network fits where the cart is now and forgets the rest, such as how a fall begins; the return is lower, and swings
 # widely (2 points). Staying under 100 is necessary and not sufficient: a network that outputs 0 does so too. Probes with
 # known values test each part of the target (2 points).
 # END SOLUTION

@@ -55,7 +55,7 @@ def new_games(answer):
 @check("ConvNet", weight=2)
 def layers(answer):
     """The layers and their sizes"""
-    for actions, width in (6, 16), answer.rng().permutation([3, 5]).tolist():
+    for actions, width in (6, 16), answer.rng().permutation([3, 5 + 2 * answer.public]).tolist():
         yield compare(answer, via=drive.layers, actions=actions, width=width)
 
 
@@ -69,12 +69,21 @@ def outputs(answer):
 @check("ConvNet")
 def starting_weights(answer):
     """The starting weights"""
-    yield compare(answer, via=drive.starting_weights, actions=6, width=8)
+    yield compare(answer, via=drive.starting_weights, actions=6 + answer.public, width=8)
 
 
 def rebuilt(answer, added, firsts, times, asked, rows=9):
     times, asked = np.array(times), np.array(asked)
-    return compare(answer, via=drive.rebuilt, rows=rows, games=3, added=added, firsts=firsts, times=times, asked=asked)
+    return compare(
+        answer,
+        via=drive.rebuilt,
+        rows=rows,
+        games=3 + answer.public,
+        added=added,
+        firsts=firsts,
+        times=times,
+        asked=asked,
+    )
 
 
 @check("FrameStore", weight=4)
@@ -95,7 +104,14 @@ def beginnings(answer):
 
 def recalled(answer, added, times, asked, n):
     return compare(
-        answer, via=drive.recalled, rows=9, games=3, added=added, times=np.array(times), asked=np.array(asked), n=n
+        answer,
+        via=drive.recalled,
+        rows=9,
+        games=3 + answer.public,
+        added=added,
+        times=np.array(times),
+        asked=np.array(asked),
+        n=n,
     )
 
 
@@ -118,7 +134,7 @@ def wrapping(answer):
 @check("FrameStore", weight=2)
 def memory(answer):
     """Each frame is kept once, as uint8"""
-    yield compare(answer, via=drive.weighed, rows=int(answer.rng().integers(30, 40)), games=2)
+    yield compare(answer, via=drive.weighed, rows=int(answer.rng().integers(30, 40)), games=2 + answer.public)
 
 
 @check("FrameStore", backs="wrapping")

@@ -351,7 +351,7 @@ print("n_step_returns, double_targets and update pass their self-check.")
 # ## 7. Experiment: a small game first
 #
 # In **Catch** a ball falls at a slant and bounces off the walls. The paddle earns +1 for meeting it and −1 for missing. It goes
-# through the very loop that Pong will, and takes under a minute on a CPU. Your network races a **linear** Q function of the
+# through the very loop that Pong will, and takes about a minute on a CPU. Your network races a **linear** Q function of the
 # same four frames, which has one weight for each pixel and action.
 
 
@@ -388,8 +388,8 @@ def race(recipe: Recipe, folder: str | None = None) -> dict:
 
 
 catch = Recipe(
-    "catch", steps=16_000, games=16, width=8, batch=32, memory=8000, warm_up=480, exploring=6000, gamma=0.9, n=3,
-    learning_rate=1e-3, sync_every=25,
+    "catch", steps=32_000, games=16, width=8, batch=32, memory=8000, warm_up=320, exploring=3000, gamma=0.9, n=3,
+    learning_rate=1e-3, sync_every=20,
 )  # fmt: skip
 caught = {name: play.scores(rival.net, push_frames, "catch", 500, 0).mean() for name, rival in race(catch).items()}
 print("Mean score of 500 games:", *(f"{name} {score:+.2f}" for name, score in caught.items()), sep="\n  ")
