@@ -58,6 +58,9 @@ class Standing:
 
 
 def answer_hash(exercise: ExerciseResult) -> str:
+    """Empty if the result does not hold the answer, as that of a GPU part does not."""
+    if not (exercise.written or exercise.code or exercise.status == "blank"):
+        return ""
     answer = " ".join(exercise.written.split()), [excerpt.text for excerpt in exercise.code]
     return hashlib.sha256(repr(answer).encode()).hexdigest()[:16]
 
@@ -106,7 +109,8 @@ def weigh(attempt: Attempt, handin: Handin | None, decisions: Decisions, policy:
 def _in_force(standing: Standing, subject: str, exercise: ExerciseResult | None) -> Decision | None:
     """A mark holds for the submission that it was made on, and for the same answer in another."""
     made, submission = standing.decisions[subject], standing.attempt.submission
-    fitting = [d for d in made if d.submission == submission or (exercise and d.value == answer_hash(exercise))]
+    answer = answer_hash(exercise) if exercise else ""
+    fitting = [d for d in made if d.submission == submission or (answer and d.value == answer)]
     mark = (fitting or made)[-1]
     if mark.score is None and not mark.comment:
         return None

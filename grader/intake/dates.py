@@ -22,6 +22,8 @@ def moment(text: str, dayfirst: bool | None = None, end_of_day: bool = False) ->
     """Without a time zone, unless the text has an offset. A bare date is allowed only with `end_of_day`."""
     from dateutil import parser
 
+    if re.fullmatch(r"\d{5}([.,]\d+)?", text):
+        raise UserError(f"{text!r} is a spreadsheet's number for a date. Format the column as a date and time.")
     date = DAY_AND_MONTH.search(text)
     if date and dayfirst is None:
         dayfirst = date[2] == "."  # nobody puts the month first with dots

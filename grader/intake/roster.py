@@ -152,7 +152,7 @@ def _table(path: Path) -> tuple[list[str], list[tuple[int, list[str]]]]:
             rows = [(reader.line_num, [" ".join(cell.split()) for cell in row]) for row in reader]
         except csv.Error:
             continue
-        rows = [(line, row) for line, row in rows if any(row)]
+        rows = [(line, row) for line, row in rows if any(map(letters, row))]
         for number, (_, row) in enumerate(rows[:MAX_TITLE_ROWS]):
             if (named := len(known.intersection(map(letters, row)))) > best[0]:
                 best = named, number, rows

@@ -10,7 +10,7 @@ from grader.results import ExerciseResult
 
 Member = tuple[Standing, ExerciseResult]
 LOSS = re.compile(r"(?m)^.* \((?:-\d+|no further cost)\)$")
-PLACE = re.compile(r"(?m)^    .*\n?|\b[Cc]ell \d+|\bline \d+")
+PLACE = re.compile(r"(?m)^    cell \d+, line .*\n?|\b(?:[Cc]ell|line) \d+")
 
 
 @dataclass(frozen=True)
@@ -47,6 +47,6 @@ def groups(standings: Iterable[Standing]) -> list[Group]:
             if exercise.status in ("partial", "failed") and (
                 not exercise.mistakes or len(LOSS.findall(exercise.message)) > len(exercise.mistakes)
             ):
-                behaviour = PLACE.sub("", exercise.message) if "ell " in exercise.message else exercise.message
+                behaviour = PLACE.sub("", exercise.message)
                 alike[exercise.name, exercise.score, behaviour].append((standing, exercise))
     return sorted((Group(members[0][1].name, members) for members in alike.values()), key=lambda g: -len(g.members))

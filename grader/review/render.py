@@ -1,18 +1,20 @@
 """Students' Markdown and notebooks as HTML that can run nothing and fetch nothing. Equations become MathML."""
 
 import html
-import logging
 import re
 from base64 import b64encode
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
 import msgspec
 import nh3
 from latex2mathml.converter import convert
-from nbconvert import HTMLExporter
+from nbconvert import TemplateExporter
 from nbconvert.filters.markdown_mistune import IPythonRenderer, MarkdownWithMath
 from nbformat import NotebookNode, from_dict
+from pygments import highlight
+from pygments.formatters.html import HtmlFormatter
+from pygments.lexers.python import PythonLexer
 
 from grader.intake.copies import PICTURES, Output, texts_of
 
@@ -28,6 +30,12 @@ ATTRIBUTES = {
     "mspace": {"width"},
     "img": {"src", "alt"},
     "ol": {"start"},
+}
+# The converter lacks `aligned` and `\arg`, and would raise a prime that is raised already.
+RESPELT = {
+    r"(\\(?:begin|end))\{aligned\}": r"\1{align*}",
+    r"\\(arg(?:max|min)?)(?![a-z])": r"\\operatorname{\1}",
+    "'": "′",
 }
 
 
@@ -60,8 +68,9 @@ class _Prose(_Renderer):
 
 
 def _math(latex: str, display: str) -> str:
-    # The converter knows `aligned` by its other name, and would raise a prime that is raised already.
-    plain = re.sub(r"(\\(?:begin|end))\{aligned\}", r"\1{align*}", latex).replace("'", "′")
+    plain = latex
+    for pattern, spelling in RESPELT.items():
+        plain = re.sub(pattern, spelling, plain)
     try:
         return str(convert(plain, display=display))
     except Exception:  # it has many, for LaTeX that is not right
@@ -86,13 +95,19 @@ def markdown(texts: list[str]) -> list[str]:
 
 
 @cache
-def _exporter() -> HTMLExporter:
-    exporter = HTMLExporter(template_name="basic", exclude_anchor_links=True)
-    exporter.log.setLevel(logging.ERROR)
-    # Text cells are turned into HTML here, since its own filter leaves equations to a script.
+def _exporter() -> TemplateExporter:
+    """HTMLExporter's template, without its second pass over the page, which takes most of its time."""
+    exporter = TemplateExporter(template_name="basic", template_file="index.html.j2")
+    # Text cells come as HTML already, since nbconvert's own filter leaves equations to a script.
     exporter.register_filter("markdown2html", lambda source: source)
     exporter.register_filter("strip_files_prefix", lambda source: source)
+    exporter.register_filter("highlight_code", lambda source, metadata: _highlighted(source))
     return exporter
+
+
+@lru_cache(maxsize=512)  # most cells are the same in every notebook
+def _highlighted(source: str) -> str:
+    return str(highlight(source, PythonLexer(), HtmlFormatter()))
 
 
 def notebooks(packed_texts: bytes, packed_outputs: bytes) -> list[tuple[str, str]]:

@@ -1,10 +1,13 @@
 import contextlib
+import re
 import threading
 
 import pytest
 from bs4 import BeautifulSoup
 from made_up_class import DUE
 
+from grader.course.assignment import built_in, folders
+from grader.course.master import parse
 from grader.course.samples import sample_answers
 from grader.gradebook.entries import EXTENSION, TOTAL, Sheet
 from grader.gradebook.term import Term
@@ -120,6 +123,13 @@ def test_an_answer_loses_no_words_to_markup():
     page = BeautifulSoup(html, "html.parser")
     assert "Q<max and r>0" in page.get_text() and "too" in page.get_text() and "see" in page.get_text()
     assert page.select("math msup") and not page.select("a")
+
+
+def test_the_equations_of_the_course_are_all_drawn():
+    for folder in folders(built_in()):
+        texts = [cell.source for cell in parse(folder / "master.py").cells if cell.kind == "markdown"]
+        page = BeautifulSoup("".join(render.markdown(texts)), "html.parser")
+        assert page.select("math") and not re.findall(r"\\\w+|\$", page.get_text()), folder.name
 
 
 def test_the_helper_outlives_a_call_that_goes_over_its_limits():
