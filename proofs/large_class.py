@@ -14,6 +14,7 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
+import httpx
 import psutil
 from msgspec.structs import replace
 from playwright.sync_api import sync_playwright
@@ -21,6 +22,7 @@ from playwright.sync_api import sync_playwright
 from grader.course.assignment import built_in, find, load
 from grader.course.samples import Notebook
 from grader.gradebook import batch, receiving, store
+from grader.gradebook.term import Term
 from grader.intake.discover import discover
 from grader.review.server import listening
 
@@ -76,7 +78,12 @@ def timed(label: str, action: Callable[[], object], times: int = 3) -> None:
         return time.perf_counter() - started, cpu_time() - before
 
     wall, cpu = map(min, zip(*(once() for _ in range(times))))
-    print(f"{label:40} {wall:6.2f} s {cpu:6.2f} CPU-s, best of {times}", flush=True)
+    print(f"{label:50} {wall:6.2f} s {cpu:6.2f} CPU-s, best of {times}", flush=True)
+
+
+def read_class(out: Path) -> None:
+    with store.opened(out) as book:
+        Term(book).standings()
 
 
 def main(size: int) -> None:
@@ -103,6 +110,10 @@ def main(size: int) -> None:
                 if view.startswith("mark"):
                     page.locator("#answer:not(.loading) p").first.inner_text()
 
+            client = httpx.Client(base_url=address, trust_env=False, timeout=60)
+            timed("read the class after a change", partial(read_class, root / "out"))
+            for view in (*VIEWS, "answers?question=cliff_question"):
+                timed(f"serve /{view}", partial(client.get, view))
             for view in VIEWS:
                 timed(f"open /{view} in Chromium", partial(open_view, view), 5)
             server.shutdown()

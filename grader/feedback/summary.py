@@ -66,6 +66,8 @@ def _attention(run: Run) -> Iterator[str]:
         yield "`rlgrade regrade` brings older grades up to date."
     if run.absent:
         yield f"{len(run.absent)} had no notebook in this run, and keep an earlier result: {listed(run.absent)}"
+    if run.dropped:
+        yield f"Left out, until `rlgrade drop --undo`: {listed(run.dropped)}"
     if run.strangers:
         yield f"These have a submission time, but match no submission: {listed(run.strangers)}"
     if run.ignored:

@@ -36,11 +36,12 @@ def sheet_of(assignment: Assignment, checks: str) -> Sheet:
 def receive(book: Gradebook, submissions: Sequence[Submission], jobs: int) -> dict[str, str]:
     """Notes the submissions that are new, and keeps a copy of each. Returns every student's hash."""
     hashes = {submission.student: submission.fingerprint() for submission in submissions}
-    last = {handin.student: (handin.submission, handin.origin) for handin in book.handins()}
+    # For each source apart: the LMS's unchanged file must not displace one that has since come by email.
+    last = {(handin.student, handin.origin.lms): (handin.submission, handin.origin) for handin in book.handins()}
     book.receive(
         Handin(s.student, hashes[s.student], now(), s.origin)
         for s in submissions
-        if last.get(s.student) != (hashes[s.student], s.origin)
+        if last.get((s.student, s.origin.lms)) != (hashes[s.student], s.origin)
     )
     kept = book.kept()
     waiting = list({hashes[s.student]: s for s in submissions if hashes[s.student] not in kept}.items())

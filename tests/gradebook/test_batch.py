@@ -119,6 +119,15 @@ def test_an_empty_folder_takes_no_mark_away(control, folder, out):
     assert table(out)["a"]["total"] == "90"
 
 
+def test_a_notebook_that_came_by_email_outlasts_the_next_download(control, tmp_path, out):
+    (download := tmp_path / "download").mkdir()
+    (download / "sample_101_901_work.ipynb").write_bytes(b"")
+    (emailed := tmp_path / "101.ipynb").write_bytes(b"<html>")
+    for path in (download, emailed, download):
+        (result,) = batch.run(control, [path], out, 1).results
+    assert "an HTML page" in result.message
+
+
 def test_two_runs_do_not_share_a_folder(control, folder, out):
     with filelock.FileLock(out / ".lock"), pytest.raises(UserError, match="Another rlgrade"):
         batch.run(control, [folder], out, 1)

@@ -8,6 +8,7 @@ const items = [...document.querySelectorAll(".item")];
 const tab = Math.random().toString(36);
 const ITEM_KEYS = "asdfg";
 const BANK_KEYS = "qwert";
+const MAX_DOTS = 150;
 
 let answers = [];
 let current; // the answer on screen, as it stood when it was shown: a mark is saved against that
@@ -116,17 +117,21 @@ function drawBank() {
   );
 }
 
+// In a large class, only the stretch that the marker is in.
 function drawDots() {
-  while ($("dots").children.length > answers.length) $("dots").lastChild.remove();
-  answers.forEach((answer, n) => {
+  const start = Math.floor(Math.max(answers.indexOf(find(current.student)), 0) / MAX_DOTS) * MAX_DOTS;
+  const stretch = answers.slice(start, start + MAX_DOTS);
+  while ($("dots").children.length > stretch.length) $("dots").lastChild.remove();
+  stretch.forEach((answer, n) => {
     const dot = $("dots").children[n] ?? $("dots").appendChild(document.createElement("button"));
     const score = saving.has(answer.student) ? drafts.get(answer.student)?.score : answer.score;
     const tone = answer.blank && !score ? "blank" : score === most ? "passed" : score ? "partial" : "failed";
     const className = `${waits(answer) ? "" : tone} ${answer.student === current.student ? "here" : ""}`;
     const [title, textContent] = [nameOf(answer), waits(answer) ? "" : String(score)];
     if (dot.className !== className || dot.title !== title || dot.textContent !== textContent) {
-      Object.assign(dot, { className, title, textContent, tabIndex: -1, onclick: () => show(answers[n]) });
+      Object.assign(dot, { className, title, textContent, tabIndex: -1 });
     }
+    dot.onclick = () => show(find(answer.student));
   });
 }
 
@@ -270,8 +275,7 @@ $("comment").addEventListener("input", () => enter({ comment: $("comment").value
 $("hide").addEventListener("change", draw);
 addEventListener("beforeunload", (event) => drafts.size && event.preventDefault());
 
-await reload();
-await keepUp();
+await Promise.all([reload(), keepUp()]);
 draw();
 // A second marker starts somewhere else in the class, so that the two do not keep meeting.
 const free = upcoming().filter((answer) => !(answer.student in others));
