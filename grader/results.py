@@ -6,9 +6,10 @@ from msgspec import Struct
 
 Status = Literal["graded", "pending", "unreadable", "missing", "error"]
 ExerciseStatus = Literal["passed", "partial", "failed", "blank", "pending"]
+# gc=False: these hold no cycles, and the collector would otherwise double the time to read a large class.
 
 
-class Excerpt(Struct, frozen=True):
+class Excerpt(Struct, frozen=True, gc=False):
     """Lines from the student's notebook. Cells and lines count from 1."""
 
     cell: int
@@ -16,7 +17,7 @@ class Excerpt(Struct, frozen=True):
     text: str
 
 
-class CheckResult(Struct, frozen=True):
+class CheckResult(Struct, frozen=True, gc=False):
     title: str
     passed: bool
 
@@ -29,7 +30,7 @@ class Figure(Struct, frozen=True):
     data: bytes
 
 
-class ExerciseResult(Struct, frozen=True):
+class ExerciseResult(Struct, frozen=True, gc=False):
     name: str
     status: ExerciseStatus
     message: str
@@ -45,7 +46,7 @@ class ExerciseResult(Struct, frozen=True):
     trained: str = ""  # a hash of what a GPU training used, so that a regrade can keep its result
 
 
-class Result(Struct, frozen=True):
+class Result(Struct, frozen=True, gc=False):
     student: str
     assignment: str
     status: Status

@@ -9,7 +9,7 @@ from made_up_class import DUE
 from grader.course.assignment import built_in, folders
 from grader.course.master import parse
 from grader.course.samples import sample_answers
-from grader.gradebook.entries import EXTENSION, TOTAL, Sheet
+from grader.gradebook.entries import EXTENSION, PICK, TIME, TOTAL, Sheet
 from grader.gradebook.term import Term
 from grader.intake.downloads import Origin
 from grader.review import groups, overview, render, similar
@@ -57,6 +57,19 @@ def test_text_stays_text_on_every_page_and_names_can_be_hidden(client, room):
             page = BeautifulSoup(response.text, "html.parser").main
             assert response.status_code == 200 and not page.select("script, img")
             assert ("Named </pre>" in page.get_text()) == (not hide and path not in ("changes", "mark")), path
+
+
+def test_the_forms_for_the_deadline_and_for_which_submission_counts(client, room):
+    first = room.hand_in("a", 50, "")
+    room.hand_in("a", 90, "")
+    was = BeautifulSoup(client.get("/token/policy").text, "html.parser").select_one("[name=was]")["value"]
+    assert [client.post("/token/policy", data={"was": was, **DUE}).status_code for _ in range(2)] == [200, 409]
+    for subject, value, code in ((PICK, first, 200), (TIME, "soon", 400), (TIME, "2020-03-07 09:00", 200)):
+        form = {"subject": subject, "seen": seen(room["a"], subject), "value": value}
+        assert client.post("/token/settle", data=form).status_code == code
+    page = " ".join(BeautifulSoup(client.get("/token/student?id=a").text, "html.parser").get_text().split())
+    assert "raw 50 − late 10 = 40 / 100" in page and "Submission that counts: number 1" in page
+    assert "a,graded,40" in (room.folder / "grades.csv").read_text()
 
 
 def test_of_two_markers_at_once_one_is_told(client, room):
