@@ -8,7 +8,6 @@ import atexit
 import json
 import re
 import threading
-from dataclasses import dataclass
 from pathlib import Path
 
 from IPython.core.getipython import get_ipython
@@ -27,22 +26,24 @@ from grader.results import ExerciseResult
 SETTING = re.compile(r"(import|from) |[\w.]*\.(set\w+|makedirs|mkdir)\(|os\.environ|get_ipython|[!%]")
 
 
-@dataclass
 class _Started:
-    checker: Checker
-    warming: threading.Thread
+    def __init__(self, assignment: str) -> None:
+        self.checker = Checker(cases_of(assignment))
+        atexit.register(self.checker.sandbox.close)
+        self.warm_up()
+
+    def warm_up(self) -> None:
+        """A guest starts, and imports its libraries, while the student reads or types."""
+        self.warming = threading.Thread(target=self.checker.warm_up, daemon=True)
+        self.warming.start()
 
 
 _started: dict[str, _Started] = {}
 
 
 def start(assignment: str) -> None:
-    if assignment not in _started:
-        checker = Checker(cases_of(assignment))
-        atexit.register(checker.sandbox.close)
-        _started[assignment] = _Started(checker, threading.Thread(target=checker.warm_up, daemon=True))
-        _started[assignment].warming.start()
-    _started[assignment] = _started.pop(assignment)
+    _started[assignment] = _started.pop(assignment, None) or _Started(assignment)
+    print(f"The checks of {assignment} are ready.")
 
 
 def check(exercise: str) -> None:
@@ -54,6 +55,7 @@ def check(exercise: str) -> None:
         raise UserError(f"There are no public checks of {name!r}. These have them: {', '.join(known)}.")
     started.warming.join()
     result = _result(started.checker, name)
+    started.warm_up()  # in case the guest had to be stopped
     if get_ipython():
         display({"text/plain": views.text(result), "text/html": views.html(result)}, raw=True)
     else:

@@ -115,7 +115,7 @@ def _played(tape: Tape, env: Playback, **args: Any) -> Any:
 
 def _walk(env: Playback, episodes: int, **args: Any) -> None:
     """Goes through the motions that every learner shares, and learns nothing."""
-    for _ in range(episodes):
+    for _episode in range(episodes):
         seen: tuple[Any, ...] = env.reset()
         while not any(seen[2:4]):
             seen = env.step(env.policy(seen[0]))

@@ -18,7 +18,7 @@ def headline(result: ExerciseResult) -> str:
         return "not answered"
     passed, count = sum(check.passed for check in result.checks), len(result.checks)
     if result.status == "passed":
-        return "passes its public check" + "s" * (count > 1)
+        return "passes its public checks"
     return f"passes {passed} of {count} public checks" if passed else "does not pass yet"
 
 
@@ -40,7 +40,8 @@ def html(result: ExerciseResult) -> str:
     details = f'{"".join(rows) * (len(rows) > 1)}<div style="white-space:pre-wrap;margin-top:.5em">{words}</div>'
     return (
         f'<div class="tex2jax_ignore" style="border-left:4px solid {COLOURS[result.status]};padding:.3em .8em;'
-        f'max-width:60em;line-height:1.5"><div><b>{escape(result.name)}: {headline(result)}</b></div>'
+        f'max-width:60em;line-height:1.5"><div><b>{escape(result.name)}: {headline(result)}</b> '
+        f"({result.score}/{result.max_score})</div>"
         f"{details * (result.status != 'passed')}</div>"
     )
 

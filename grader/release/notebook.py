@@ -11,19 +11,24 @@ from grader.course.master import Master
 FORMAT = 1
 # intake/reader.py knows these cells' statements by their names, and does not take them for the student's own.
 SET_UP = """\
-# Run this cell first: it gets the checks ready. In Colab it asks you for the assignment's zip file.
+# Run this cell first; you need not read it. It gets the checks ready.
+# In Colab it asks you for the assignment's zip file.
 def find_the_kit():
     import glob, importlib.util, os, shutil, sys
 
-    if "google.colab" in sys.modules and not os.path.isdir("grader"):
-        from google.colab import files
-
-        for archive in glob.glob("*.zip") or files.upload():
+    def unpack():
+        for archive in glob.glob("*.zip"):
             shutil.unpack_archive(archive, "kit")
-        for found in glob.glob("kit/**/grader/kit/{name}.cases", recursive=True):
+        for found in glob.glob("kit/**/{name}.cases", recursive=True):
             sys.path.insert(0, os.path.abspath(found + "/../../.."))
+            return True
+
+    if "google.colab" in sys.modules and not (os.path.isdir("grader") or unpack()):
+        print("Choose the zip file of the assignment {name}.")
+        importlib.import_module("google.colab").files.upload()
+        unpack()
     if not importlib.util.find_spec("grader"):
-        raise ImportError("This notebook needs the folder `grader` beside it. It is among the assignment's files.")
+        raise ImportError("The assignment's folder `grader` must be beside this notebook.")
 
 
 find_the_kit()

@@ -3,10 +3,13 @@
 import ast
 import inspect
 import linecache
+import sys
 from types import FunctionType, ModuleType
 from typing import Any
 
 import numpy as np
+
+LIBRARIES = {"numpy", "scipy", *sys.stdlib_module_names}
 
 
 class NotPortable(Exception):
@@ -25,12 +28,12 @@ def _define(name: str, value: Any, lines: list[str], seen: set[str]) -> None:
     seen.add(name)
     if isinstance(value, ModuleType):
         lines.append(f"import {value.__name__} as {name}")
-    elif isinstance(value, type) and value.__module__ == "builtins":
-        lines.append(f"{name} = {value.__name__}")
-    elif not isinstance(value, FunctionType):
+    elif not callable(value):
         lines.append(f"{name} = {_literal(value)}")
-    elif value.__module__.startswith("grader."):
+    elif hasattr(value, "__name__") and str(getattr(value, "__module__", "")).partition(".")[0] in LIBRARIES:
         lines.append(f"from {value.__module__} import {value.__name__} as {name}")
+    elif not isinstance(value, FunctionType):
+        raise NotPortable
     else:
         node, found = _node(value), inspect.getclosurevars(value)
         # Not found.globals, which leaves out what only a comprehension reads.

@@ -2,6 +2,7 @@
 
 import builtins
 import contextlib
+import glob
 import importlib
 import marshal
 import os
@@ -64,8 +65,9 @@ class Guest:
             case Forget():
                 self.begin()
                 os.chdir(self.folder)
-                for file in os.listdir():  # the modules that %%writefile made
+                for file in glob.glob("*.py"):  # the modules that %%writefile made
                     sys.modules.pop(file.removesuffix(".py"), None)
+                importlib.invalidate_caches()
             case Read():
                 return read(request.data, request.outline)
             case Preload():

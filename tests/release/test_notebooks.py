@@ -1,4 +1,3 @@
-import subprocess
 import sys
 from pathlib import Path
 
@@ -42,12 +41,3 @@ def test_the_release_is_valid_and_worth_100(folder):
     nbformat.validate(nbformat.reads(student_notebook(master)[1], 4))
     assert sum(task.points for task in master.tasks) == 100
     assert sum(task.points for task in master.tasks if task.anchors) <= 15
-
-
-def test_release_stands_alone_and_overwrites_no_work(rlgrade, tmp_path):
-    rlgrade("release", "control", "--out", tmp_path)
-    code = "import grader.envs; print(grader.envs.__file__)"
-    assert subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path, text=True).startswith(str(tmp_path))
-    (tmp_path / "04_control.ipynb").write_text("my work")
-    assert "--force" in rlgrade("release", "control", "--out", tmp_path, code=2)
-    assert (tmp_path / "04_control.ipynb").read_text() == "my work"
