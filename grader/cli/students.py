@@ -21,8 +21,10 @@ def release(
     from grader.release import kit
 
     loaded = load(name, course)
-    kit.release(loaded, out, force)
+    hidden = kit.release(loaded, out, force)
     print(f"Released {loaded.name} to {out}")
+    if hidden:
+        print("These checks have no public case. To give them one, draw from answer.rng():", *hidden, sep="\n  ")
 
 
 @app.command()

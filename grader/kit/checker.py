@@ -44,7 +44,8 @@ class OwnCode(Sandbox):
 
     def close(self) -> None:
         self.held.close()
-        super().close()
+        with contextlib.suppress(PermissionError):  # Windows holds on to a folder until its last process is gone
+            super().close()
 
     def _cleared(self) -> Guest:
         if self.kept and self.kept.exit_code is None:

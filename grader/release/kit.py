@@ -45,8 +45,8 @@ def publish(master: Master) -> None:
     published(master).write_bytes(student_notebook(master)[1].encode())
 
 
-def release(assignment: Assignment, out: Path, overwrite: bool = False) -> None:
-    """Into a folder, or a zip if `out` ends in .zip."""
+def release(assignment: Assignment, out: Path, overwrite: bool = False) -> list[str]:
+    """Into a folder, or a zip if `out` ends in .zip. Returns the checks that have no public case."""
     if (out / "grader" / "release").exists():
         raise UserError(f"{out} holds the grader itself. Release into a folder of its own.")
     zipped = out.suffix.lower() == ".zip"
@@ -60,7 +60,7 @@ def release(assignment: Assignment, out: Path, overwrite: bool = False) -> None:
     from grader.kit.cases import place
     from grader.release.freeze import freeze
 
-    files[place(assignment.name).as_posix()] = wire.encode(freeze(assignment))
+    files[place(assignment.name).as_posix()] = wire.encode(cases := freeze(assignment))
     if (size := sum(map(len, files.values()))) > MAX_SIZE:
         raise UserError(f"The kit would be {size >> 20} MB, and Classroom 50 takes 10. Give the checks smaller inputs.")
     if zipped:
@@ -68,10 +68,13 @@ def release(assignment: Assignment, out: Path, overwrite: bool = False) -> None:
         with zipfile.ZipFile(out, "w", zipfile.ZIP_DEFLATED) as archive:
             for name, data in files.items():
                 archive.writestr(name, data)
-        return
-    for name, data in files.items():
-        (out / name).parent.mkdir(parents=True, exist_ok=True)
-        (out / name).write_bytes(data)
+    else:
+        for name, data in files.items():
+            (out / name).parent.mkdir(parents=True, exist_ok=True)
+            (out / name).write_bytes(data)
+    public = {(name, check.name) for name, exercise in cases.exercises.items() for check in exercise.checks}
+    graded = [exercise for exercise in assignment.exercises.values() if exercise.points]
+    return [f"{each.name}: {check}" for each in graded for check in each.worth() if (each.name, check) not in public]
 
 
 def texts(assignment: Assignment) -> dict[str, str]:

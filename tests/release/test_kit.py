@@ -199,7 +199,7 @@ def test_a_kit_imports_only_itself_and_its_requirements(sampled, name):
 
 def test_release_overwrites_no_work(student, frozen, monkeypatch, tmp_path):
     monkeypatch.setattr("grader.release.freeze.freeze", lambda assignment: frozen("04_control"))
-    kit.release(student.assignment, student.folder)
+    assert kit.release(student.assignment, student.folder) == []
     student.notebook.write_text("my work")
     with pytest.raises(UserError, match="--force"):
         kit.release(student.assignment, student.folder)
@@ -209,3 +209,16 @@ def test_release_overwrites_no_work(student, frozen, monkeypatch, tmp_path):
     assert set(zipfile.ZipFile(tmp_path / "kit.zip").namelist()) == {name for name in files if "pycache" not in name}
     with pytest.raises(UserError, match="--force"):
         kit.release(student.assignment, tmp_path / "kit.zip")
+
+
+def test_an_exercise_whose_only_case_is_constant_stays_hidden(rlgrade, tmp_path):
+    course = ("--course", tmp_path / "course")
+    rlgrade("new", "09_horizon", *course)
+    folder = tmp_path / "course" / "solutions" / "09_horizon"
+    (folder / "mistakes.py").unlink()
+    (folder / "checks.py").write_text(
+        "from grader.judge import check, compare\n@check('steady_value')\ndef only(answer):\n"
+        "    'The sum'\n    yield compare(answer, reward=2.0, gamma=0.5, steps=3)"
+    )
+    assert "steady_value: only" in rlgrade("release", "horizon", "--out", tmp_path / "kit", *course)
+    assert "steady_value (90 points): no answer found" in rlgrade("check", tmp_path / "kit")
