@@ -42,7 +42,7 @@ _started: dict[str, _Started] = {}
 
 
 def start(assignment: str) -> None:
-    _started[assignment] = _started.pop(assignment, None) or _Started(assignment)
+    _started[assignment] = _started.pop(assignment) if assignment in _started else _Started(assignment)
     print(f"The checks of {assignment} are ready.")
 
 

@@ -21,6 +21,8 @@ def episodes(answer, last):
 def against_returns(answer):
     """The return minus the estimate, at each step"""
     yield from (compare(answer, **episode) for episode in episodes(answer, 0.0))
+    if answer.public:
+        yield compare(answer, V=np.array([0.25, -1.5, 0.0]), states=[1, 0, 2], rewards=[2, -1], gamma=0.6)
 
 
 @check("mc_errors", weight=3)
