@@ -7,6 +7,7 @@ each worker process runs one at a time.
 
 import asyncio
 import contextlib
+import functools
 import itertools
 import os
 import sys
@@ -91,8 +92,9 @@ class Cluster:
     def _run(
         self, task: Callable[..., Graded], every: Iterator[Any], needs: dict[str, int], lost: Callable[..., Graded]
     ) -> Iterator[Graded]:
-        names, running = (self.assignment.name, self.vetting.fingerprint), dict[Any, Any]()
-        resources, said = needs | {self.vetting.fingerprint: 1}, False
+        names, resources = (self.assignment.name, self.vetting.fingerprint), needs | {self.vetting.fingerprint: 1}
+        submit = functools.partial(self.client.submit, task, *names, resources=resources, pure=False)
+        running, said = dict[Any, Any](), False
         while True:
             if not (count := self.admitted(needs)):
                 if needs:
@@ -101,13 +103,17 @@ class Cluster:
                     print("Waiting for a worker.", file=sys.stderr)
                 said = True
             for args in itertools.islice(every, max(AHEAD * count + 1 - len(running), 0)):
-                running[self.client.submit(task, *names, *args, resources=resources, pure=False)] = args
+                running[submit(*args)] = args
                 if sum(len(file.content) for held, *_ in running.values() for file in held.notebooks) > AHEAD_BYTES:
                     break
             if not running:
                 return
-            with contextlib.suppress(TimeoutError):
+            try:
                 distributed.wait(list(running), timeout=2, return_when="FIRST_COMPLETED")
+            except TimeoutError:
+                # Dask does not look again at a task that had no worker, when one gains the resource.
+                placed = {key for keys in self.client.processing().values() for key in keys}
+                running = {f if f.key in placed or f.done() or not count else submit(*a): a for f, a in running.items()}
             for future in [future for future in running if future.done()]:
                 args = running.pop(future)
                 try:
@@ -119,7 +125,7 @@ class Cluster:
 @contextlib.contextmanager
 def connected(address: str, assignment: Assignment, device: str) -> Iterator[Cluster]:
     try:
-        client = distributed.Client(address, set_as_default=False)
+        client = distributed.Client(address)
     except (OSError, TypeError, ValueError) as error:
         raise UserError(f"Cannot reach a Dask scheduler at {address}: {error}") from None
     with client:

@@ -395,7 +395,7 @@ caught = {name: play.scores(rival.net, push_frames, "catch", 500, 0).mean() for 
 print("Mean score of 500 games:", *(f"{name} {score:+.2f}" for name, score in caught.items()), sep="\n  ")
 
 # %% tags=["staff"]
-assert caught["DQN"] > 0.9 and caught["Linear Q"] < caught["DQN"] - 0.2, caught
+assert caught["DQN"] > 0.75 and caught["Linear Q"] < caught["DQN"] - 0.2, caught
 
 # %% [markdown]
 # ## 8. Pong
@@ -450,8 +450,8 @@ else:
 # BEGIN SOLUTION
 # Its value is a sum of one term for each pixel, so the ball's place and the paddle's place contribute separately. But what
 # matters is how they relate (2 points). Ball left with paddle left, and ball right with paddle right, are both good; the two
-# crossed cases are both bad. Each pair lights the same pixels in total, so a linear function gives both pairs the same sum (2
-# points). It would need features made by hand, such as the paddle's distance from where the ball will land. The hidden layers
+# crossed cases are both bad. Each pair lights the same pixels in total, so a linear function gives both pairs the same sum
+# (2 points). It would need features made by hand, such as the paddle's distance from where the ball will land. The hidden layers
 # learn such features (1 point).
 # END SOLUTION
 

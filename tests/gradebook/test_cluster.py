@@ -6,7 +6,6 @@ import os
 import shutil
 import subprocess
 import sys
-import time
 
 import distributed
 import pytest
@@ -54,13 +53,13 @@ def test_results_equal_local_ones_though_workers_are_killed_or_unfit(cluster, co
     samples = [right.plus(call), b"{", right.mistaken("sarsa", control.exercises["sarsa"].mistakes[0].name)]
     for number, sample in enumerate(samples + [right.plus(f"x = {n}") for n in range(4)]):
         (folder / f"s{number}.ipynb").write_bytes(bytes(sample))
-    cluster.wait_for_workers(3)
+    cluster.wait_for_workers(3, timeout=120)
 
     def progress(results, total, doing):
         for number, result in enumerate(results):
             if number == 1:
                 cluster.start_worker()  # it joins late, and is vetted all the same
-                cluster.wait_for_workers(4)
+                cluster.wait_for_workers(4, timeout=120)
                 doomed.kill()
             yield result
 
@@ -85,10 +84,10 @@ def test_training_goes_only_to_a_worker_that_declares_a_gpu(cluster, tmp_path):
     (course := tmp_path / "course").mkdir()
     brief, out = course_of(course, 400), tmp_path / "out"
     (tmp_path / "a.ipynb").write_bytes(bytes(brief))
-    plain, where = cluster.start_worker(course=course), Where(("cpu",), cluster.where.scheduler)
+    cluster.start_worker(course=course)
+    where = Where(("cpu",), cluster.where.scheduler)
     run = batch.run(brief.assignment, [tmp_path / "a.ipynb"], out, 1, where=where)
     assert (run.graded, run.trained) == (1, {})
     cluster.start_worker("--resources", "GPU=1", course=course)
-    while len(cluster.nthreads()) < 2 and plain.poll() is None:
-        time.sleep(0.1)
+    cluster.wait_for_workers(2, timeout=120)
     assert batch.run(brief.assignment, [tmp_path / "a.ipynb"], out, 1, where=where).trained == {True: 1}
