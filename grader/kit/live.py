@@ -22,8 +22,8 @@ from grader.kit.checker import Checker
 from grader.results import ExerciseResult
 
 # When an answer crashes, real grading tries again after all the student's top-level code. A kernel's history may
-# hold what must never run twice, such as deleting checkpoints, so here only imports and settings get that turn.
-SETTING = re.compile(r"(import|from) |[\w.]*\.(set\w+|makedirs|mkdir)\(|os\.environ|get_ipython|[!%]")
+# hold what must never run twice, such as deleting checkpoints, so here only settings get that turn.
+SETTING = re.compile(r"[\w.]*\.(set\w+|makedirs|mkdir)\(|os\.environ|get_ipython|[!%]")
 
 
 class _Started:
@@ -75,7 +75,11 @@ def _result(checker: Checker, name: str) -> ExerciseResult:
     reading = checked.session.reading
     if name not in reading.names:
         return ExerciseResult(name, "blank", unrun, 0, points)
-    own = [n for n in reading.own if SETTING.match(reading.statements[n].source.text)]
+    texts = {number: reading.statements[number].source.text for number in reading.own}
+    settings = [number for number, text in texts.items() if SETTING.match(text)]
+    named = {word for number in settings for word in re.findall(r"\w+", texts[number])}
+    imports = [n for n, text in texts.items() if text.startswith(("import ", "from "))]
+    own = [*settings, *(n for n in imports if named.intersection(reading.statements[n].binds))]
     # An earlier meaning of a name is here an older draft of its cell.
     checked.session.reading = replace(reading, own=own, as_written={})
     result = checked.result(name)

@@ -70,6 +70,7 @@ def test_the_check_in_a_real_kernel_in_colab(student, tmp_path, monkeypatch):
         "sys.modules['google.colab'] = types.SimpleNamespace(files=files)"
     )
     check, right = 'grader.kit.check("sarsa")', student.assignment.exercises["sarsa"].source
+    right = right.replace("    return Q", "    __import__('os').environ['SET_UP']\n    return Q")
     endless = (
         "def sarsa(*args, **kwargs):\n    while True:\n        try: calls.append(1); calls.pop()\n        except: pass"
     )
@@ -83,6 +84,7 @@ def test_the_check_in_a_real_kernel_in_colab(student, tmp_path, monkeypatch):
         "import dataclasses\nstarted = sys.modules['grader.kit.live']._started['04_control']\n"
         "started.warming.join()\nsandbox = started.checker.sandbox\n"
         "sandbox.limits = dataclasses.replace(sandbox.limits, cpu=0.7)\nsandbox.held.close()",
+        "import os\nos.environ['SET_UP'] = 'done'",
         *(cell for source in (endless, crash, f"%%time\n{wrong}", right) for cell in (source, check)),
         "assert not calls and np.random.rand() == np.random.RandomState(3).rand()\n"
         "assert 'kit' in grader.__file__ and 'check' not in dir()",
@@ -94,7 +96,7 @@ def test_the_check_in_a_real_kernel_in_colab(student, tmp_path, monkeypatch):
     early, loop, crashed, hinted, passed = [cell.outputs[0].data for cell in node.cells if cell.source == check]
     assert "is not defined yet" in early["text/plain"]
     assert "a loop that never ends" in loop["text/plain"]
-    assert "cell 9, line 3: return 1 / 0" in crashed["text/plain"]
+    assert "cell 10, line 3: return 1 / 0" in crashed["text/plain"]
     assert hint in hinted["text/plain"] and "✗ The update rule" in hinted["text/html"]
     assert "sarsa: passes its public checks" in passed["text/html"]
     assert (tmp_path / "once").read_text() == "x"
