@@ -1,41 +1,64 @@
 PYTHON ?= python3
 BIN := .venv/bin
+PIP := $(BIN)/pip install -q -c constraints.txt
 
-.PHONY: demo test lint install seeds blind mutation guards
+.PHONY: demo test lint install lessons seeds blind mutation public guards faults bench pong
 
 demo: install
 	$(BIN)/rlgrade demo --out demo
 
 test: lint
 	$(BIN)/rlgrade verify
-	$(BIN)/pytest -q -n auto
+	$(BIN)/pytest -q -n auto --dist worksteal
 
 lint: .venv/dev-installed
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 
+# Runs the masters that train networks, whose cells for staff assert what their plots show.
+lessons: .venv/dev-installed
+	$(BIN)/pytest -q -n auto -m long
+
 # The long proofs. docs/fairness.md and docs/sandbox.md have their figures.
-seeds: install
+seeds: .venv/dev-installed
 	$(BIN)/rlgrade verify --seeds 200
 
-blind: install
+blind: .venv/dev-installed
 	$(BIN)/python -m proofs.blind -v
 
-mutation: install
-	$(BIN)/pip install -q -c constraints.txt -e '.[proofs]'
+public guards faults: .venv/dev-installed
+	$(BIN)/python -m proofs.$@
+
+mutation: .venv/dev-installed
+	$(PIP) -e '.[proofs]'
 	$(BIN)/python -m proofs.mutation
 
-guards: .venv/dev-installed
-	$(BIN)/python -m proofs.guards
+# The benchmarks. docs/speed.md and docs/atari.md have their figures.
+bench: .venv/dev-installed .venv/peers/installed
+	$(BIN)/python -m benchmarks.peers .venv/peers
+	$(BIN)/python -m benchmarks.scale
+	$(BIN)/python -m benchmarks.review
+
+pong: install
+	$(PIP) -e '.[deep]' stable-baselines3 opencv-python-headless
+	$(BIN)/python -m benchmarks.pong
 
 install: .venv/installed
 
 .venv/installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install -q -c constraints.txt -e .
+	$(PIP) -e .
 	touch $@
 
-.venv/dev-installed: .venv/installed
-	$(BIN)/pip install -q -c constraints.txt -e '.[dev,deep,cluster]'
+.venv/dev-installed: pyproject.toml constraints.txt
+	$(PYTHON) -m venv .venv
+	$(PIP) -e '.[dev,deep,cluster]'
+	touch .venv/installed $@
+
+# rfc3987-syntax is optional, and would cost each of the peers' processes over a second.
+.venv/peers/installed: pyproject.toml constraints.txt
+	$(PYTHON) -m venv .venv/peers
+	.venv/peers/bin/pip install -q -c constraints.txt -e '.[deep]' nbgrader otter-grader
+	.venv/peers/bin/pip uninstall -q -y rfc3987-syntax
 	touch $@

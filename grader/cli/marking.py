@@ -62,9 +62,10 @@ def policy(
     times: TimesFile = None,
 ) -> None:
     """Show or change the due date, the late penalty, which submission counts, and the roster."""
-    from grader.feedback.summary import harmless, listed
+    from grader.feedback.summary import listed
     from grader.gradebook.deciding import record_times
     from grader.gradebook.term import Term
+    from grader.text import harmless
 
     people, table = read_tables(roster, times)
     with _changing(folder) as term:
@@ -88,10 +89,11 @@ def extend(
     reason: Reason = "",
 ) -> None:
     """Give a student a later deadline."""
-    from grader.feedback.summary import harmless, label
+    from grader.feedback.summary import label
     from grader.gradebook.deciding import settle, whoami
     from grader.gradebook.entries import EXTENSION
     from grader.gradebook.term import Term
+    from grader.text import harmless
 
     with _changing(folder) as term:
         settle(term, term.standing(key := term.find(student)), EXTENSION, until, reason, whoami())
@@ -109,9 +111,9 @@ def drop(
     reason: Reason = "",
 ) -> None:
     """Leave a student, or a stray file, out of every view and export. Nothing is erased."""
-    from grader.feedback.summary import harmless
     from grader.gradebook.deciding import settle, whoami
     from grader.gradebook.entries import DROP
+    from grader.text import harmless
 
     with _changing(folder) as term:
         settle(term, term.standing(key := term.find(student)), DROP, "" if undo else "yes", reason, whoami())
@@ -150,8 +152,9 @@ def export(
     """Write the grades for Canvas or Moodle, as CSV and JSON, and a zip of feedback."""
     from grader.export import bundle
     from grader.feedback import files
-    from grader.feedback.summary import grouped, harmless, show_lines
+    from grader.feedback.summary import grouped, show_lines
     from grader.gradebook import store
+    from grader.text import harmless
 
     with store.opened(folder) as book:
         done = bundle.export(book, out or folder / files.EXPORT, [f.lower() for f in to or ()], column, unfinished)

@@ -46,7 +46,7 @@ class TabularEnv(gym.Env[Any, Any]):
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[int, dict[str, Any]]:
         super().reset(seed=seed)
-        self._state = bisect(self._starts, self.np_random.random())
+        self._state = bisect(self._starts, self._draw())
         self._steps = 0
         return self._state, {}
 
@@ -57,11 +57,14 @@ class TabularEnv(gym.Env[Any, Any]):
         action = index(action, self.P.shape[1], "env.step(action)", "action")
         if (moves := self._moves.get((state, action))) is None:
             moves = self._moves[state, action] = _cumulative(self.P[state, action])
-        self._state = bisect(moves, self.np_random.random())
+        self._state = bisect(moves, self._draw())
         self._steps += 1
         truncated = self.limit is not None and self._steps >= self.limit
         reward = self.rewards.item(state, action, self._state)
         return self._state, reward, self._state in self.terminal, truncated, {}
+
+    def _draw(self) -> float:
+        return self.np_random.random()
 
 
 def index(value: Any, count: int, call: str, name: str) -> int:

@@ -12,14 +12,9 @@ from grader.feedback import attention
 from grader.gradebook.batch import Run
 from grader.gradebook.standing import Standing
 from grader.results import ExerciseResult, Result
+from grader.text import harmless
 
 MAX_LISTED = 25
-
-
-def harmless(text: str) -> str:
-    """One line that cannot steer a terminal, or issue a workflow command in a CI log."""
-    line = "".join(c if c.isprintable() else ascii(c)[1:-1] for c in " ".join(text.split()))
-    return line.replace("##[", "## [").replace("::", ": :").replace("::", ": :")
 
 
 def show(run: Run, out: Path, seconds: float, console: Console) -> None:

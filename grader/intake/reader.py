@@ -53,6 +53,9 @@ def read(data: bytes, outline: Outline) -> Reading:
     as_written = {name: planner.program(name, as_written=True) for name in outline.exercises}
     needed = {number for program in programs.values() for number in program.statements}
     theirs = [number for number, statement in enumerate(parsed) if not statement.from_the_lesson][:MAX_OWN]
+    # The prelude imports Matplotlib for the experiments, and that takes longer than grading a whole notebook.
+    wanted = {name for number in theirs for name in parsed[number].names.reads}
+    theirs = [n for n in theirs if parsed[n].source.cell or not wanted.isdisjoint(parsed[n].names.binds)]
     titles = (line for cell in cells if cell.kind != "code" for line in cell.source[:200].split("\n") if line)
     return Reading(
         title=next(titles, "").strip("# "),

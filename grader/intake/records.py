@@ -46,7 +46,7 @@ class Reading(Struct, frozen=True, tag=True):
     statements: dict[int, Statement]
     programs: dict[str, Program]  # blank exercises have none
     as_written: dict[str, Program]  # where they differ: without what rebinds the answer's names further down
-    own: list[int]  # the prelude, and every statement that the student wrote
+    own: list[int]  # every statement that the student wrote, and what they use of the prelude
     lost: dict[str, Lost]
     written: dict[str, str]
     notes: list[str]

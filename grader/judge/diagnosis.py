@@ -1,26 +1,20 @@
 """Looks for known mistakes that, put into the reference, make it behave just as the answer did."""
 
 import math
-import time
 from collections.abc import Iterable, Sequence
 from itertools import combinations
 
 from grader.course.declare import Finding, Function, Variant
 from grader.course.exercise import Exercise
 from grader.judge.answer import Answer
-from grader.judge.values import Found
 
 # Where the search for two mistakes at once gives up. A count and not a time, so that hints always repeat.
 MAX_STEPS_PLAYED = 300_000
-SLOW = 0.05  # CPU seconds for one finding, such as a training run
 
 
 class Diagnosis:
     def __init__(self, exercise: Exercise, answer: Answer, findings: dict[str, list[Finding]]) -> None:
         self.exercise, self.answer, self.findings = exercise, answer, findings
-        self.slow: set[Finding] = set()
-        # Without replays, no steps are counted, so the order of the findings can change nothing but the time.
-        self.any_order = all(isinstance(find, Found) for group in findings.values() for find in group)
 
     def of(self, failed: list[str]) -> tuple[list[Variant], list[str]]:
         """The mistakes, and the failed checks that they leave unexplained."""
@@ -66,13 +60,7 @@ class Diagnosis:
         return any(self._agrees(version, names) for version in self._versions(mistakes))
 
     def _agrees(self, version: Function, names: Iterable[str]) -> bool:
-        for find in sorted((find for name in names for find in self.findings[name]), key=self.slow.__contains__):
-            start, fits = time.process_time(), _fits(find, version)
-            if self.any_order and time.process_time() - start > SLOW:
-                self.slow.add(find)
-            if not fits:
-                return False
-        return True
+        return all(_fits(find, version) for name in names for find in self.findings[name])
 
     def _nearly_agrees(self, version: Function, names: list[str]) -> bool:
         """Two writings of one mistake often part on an edge case, such as an empty list. One is let off."""

@@ -88,6 +88,7 @@ class _Test:
     ) -> None:
         self.table, self.rows, self.tied, self.floor, self.then = table, rows, tied, floor, then
         self.actions = table.shape[1]
+        self.theirs: tuple[np.ndarray, list[str]] | None = None
         self.classify, self.labels = classify or self._action, labels
         self.groups = [[action] for action in range(self.actions) if action not in tied] + [tied] * bool(tied)
         self.member = np.array([[action in group for group in self.groups] for action in range(self.actions)])
@@ -98,21 +99,28 @@ class _Test:
         """Compares with the exact chances or, for a known mistake, with a sample of what it picks."""
         if not isinstance(theirs.value, list) or len(theirs.value) != len(self.rows):
             return "gave no result."
-        own, others = ([*map(self.classify, outcome.value or ())] for outcome in (theirs, ours))
-        odd, our_odd = ([item for item in items if isinstance(item, str)] for items in (own, others))
+        self.theirs = self.theirs or self._sorted(theirs.value)
+        (picks, odd), (sample, our_odd) = self.theirs, self._sorted(ours.value or [])
         if our_odd:
             return None if {*odd} & {*our_odd} else "gives another sort of result."
         if odd:
             return f"should {odd[0]}."
-        picks = np.array(own, dtype=int)
         if ours is EXACT:
             return self._wrong_count(picks) or self._wrong_tie(picks) or self._pattern(picks)
-        sample = np.array(others, dtype=int)
         # Tied actions are counted as one, which would hide a mistake that shows only among them.
         only_ties = [self._wrong_tie(made) and not self._wrong_count(made) for made in (sample, picks)]
         if only_ties[0] and not only_ties[1]:
             return "treats ties otherwise."
         return None if self._alike(picks, sample) else "picks at other rates."
+
+    def _sorted(self, results: list[Any]) -> tuple[np.ndarray, list[str]]:
+        """The number of each result's outcome, and the words for those that have none."""
+        if {*map(type, results)} == {int}:  # the usual case, in which few of them differ
+            outcomes = [*map({result: self.classify(result) for result in {*results}}.__getitem__, results)]
+        else:
+            outcomes = [*map(self.classify, results)]
+        odd = [outcome for outcome in dict.fromkeys(outcomes) if isinstance(outcome, str)]
+        return np.array([] if odd else outcomes, dtype=int), odd
 
     def _alike(self, picks: np.ndarray, others: np.ndarray) -> bool:
         """A G-test of two samples. It only chooses a hint, and never decides whether an answer is right."""

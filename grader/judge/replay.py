@@ -133,7 +133,7 @@ class Replay:
             return (
                 f"Before step {stale.t + 1} the policy was asked about state {stale.state} with "
                 f"q={show(stale.choice and stale.choice.q)}, but that state's current values were {show(stale.q)}. "
-                "Give it the state's own row of the table, as it is at that moment."
+                "Give it that state's own values, as they are at that moment."
             )
         return None
 

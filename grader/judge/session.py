@@ -1,4 +1,4 @@
-"""Grades the exercises of one notebook, each in a guest of its own."""
+"""Grades the exercises of one notebook. No points are ever lost except in a guest of that exercise's own."""
 
 import contextlib
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -13,10 +13,10 @@ from grader.course.exercise import Exercise
 from grader.intake.records import Lost, Program, Reading
 from grader.judge import crashes
 from grader.judge.lending import Lender
-from grader.judge.verdict import judge
+from grader.judge.verdict import judge, passes
 from grader.results import Excerpt, ExerciseResult
 from grader.sandbox.host import Guest, Sandbox, Stopped
-from grader.sandbox.protocol import Call, Execute, Outcome, Preload, Raised, Returned, Settle
+from grader.sandbox.protocol import Call, Execute, Forget, Outcome, Preload, Raised, Returned, Settle
 
 MAX_FATAL_STATEMENTS = 8
 AS_WRITTEN = "A name that this answer uses is given another meaning further down. It was marked with the earlier one."
@@ -51,7 +51,8 @@ class Session:
     def grade(self, only: str | None = None) -> dict[str, ExerciseResult]:
         exercises = self.assignment.exercises
         wanted = [only] if only else [name for name, exercise in exercises.items() if exercise.points]
-        results = {name: self.grade_one(exercises[name]) for name in wanted}
+        right = Session(self.assignment, self.reading, self.sandbox)._plainly_right(wanted) if not only else {}
+        results = {name: right.get(name) or self.grade_one(exercises[name]) for name in wanted}
         programs = dict(self.reading.programs)
 
         def wrong() -> list[str]:
@@ -82,6 +83,24 @@ class Session:
             ]:
                 retry(name, programs[name], helpers, LENT.format(" and ".join(helpers)))
         return results
+
+    def _plainly_right(self, names: list[str]) -> dict[str, ExerciseResult]:
+        """Most answers are right, and a guest costs as much as a check, so they all first try in one.
+
+        One answer could upset another there. So whatever fails, in any way, is left for `grade_one`.
+        """
+        right = {}
+        with contextlib.suppress(Exception), self.sandbox.guest() as guest, guest.hurried():
+            for name in filter(self.reading.programs.__contains__, names):
+                program, exercise = self.reading.programs[name], self.assignment.exercises[name]
+                self.failed.clear()
+                guest.ask(Forget())
+                if not self._load(guest, program.statements):
+                    break
+                guest.ask(Settle(program.uses, []))
+                if not self.failed and (result := passes(exercise, self.assignment.seed, guest.ask)):
+                    right[name] = replace(result, code=self._code(program))
+        return right
 
     def notes(self) -> list[str]:
         own = [report for number, report in sorted(self.failed.items()) if not self.reading.statements[number].supplied]

@@ -23,6 +23,7 @@ from grader.sandbox.protocol import Call, Outcome, Raised, Returned
 
 # Room for float32, and for sums taken in another order.
 TOLERANCE = 1e-4
+DRIVEN = 1000  # the steps of a table learner that take about as long as one call of a driver
 
 
 def differs(theirs: Any, ours: Any, tolerance: float = TOLERANCE) -> Any:
@@ -104,6 +105,7 @@ def against(
     request = request_for(call)
 
     def finding(version: Function) -> str | None:
+        answer.steps_played += DRIVEN * bool(call.driver)
         ours = expected if expected and version is answer.reference else performed(version, request)
         if isinstance(ours, Raised) and version is answer.reference:
             # Again, so that the traceback shows the master's line.

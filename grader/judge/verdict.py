@@ -37,6 +37,23 @@ def judge(
     return _result(exercise, losses, mistakes, answer.slips)
 
 
+def passes(exercise: Exercise, seed: int | str, perform: Callable[[Call], Outcome]) -> ExerciseResult | None:
+    """What `judge` gives if the answer is right. It stops at the first check that shows it is not."""
+    answer, forms = Answer(exercise.name, exercise.reference, seed, perform, str), exercise.forms
+    versions = [exercise.reference, *filter(None, (exercise.version([form]) for form in forms))]
+    findings: list[Finding] = []
+    for check in exercise.checks:
+        if not (more := list(check.run(answer))):
+            return None
+        # Another right form is tried only once the reference has been ruled out.
+        unseen, findings = more, findings + more
+        while versions and any(find(versions[0]) for find in unseen):
+            unseen, versions = findings, versions[1:]
+        if not versions or answer.slips:
+            return None
+    return _result(exercise, [], [], {})
+
+
 def _faults(exercise: Exercise, findings: dict[str, list[Finding]], version: Function) -> dict[str, Fault]:
     """The first fault of each check that has one."""
     faults = {}

@@ -12,7 +12,7 @@ from grader.gradebook.entries import Part, Sheet
 from grader.gradebook.standing import Standing
 
 BINS = 10
-POINTS = re.compile(r"\s*\((\d+) points?\)[.,;]?")
+POINTS = re.compile(r"\s*\((\d+)\s+points?\)[.,;]?")
 
 
 @dataclass(frozen=True)

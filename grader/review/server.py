@@ -13,11 +13,11 @@ from flask import Flask, Response, abort, request
 from werkzeug.serving import BaseWSGIServer, make_server
 
 from grader.errors import UserError
-from grader.feedback.summary import harmless
 from grader.gradebook import store
 from grader.gradebook.deciding import whoami
 from grader.review import actions, pages
 from grader.review.desk import Desk
+from grader.text import harmless
 
 HOST = "127.0.0.1"
 POLICY = (

@@ -14,6 +14,7 @@ from typing import Any
 import numpy as np
 
 from grader.intake.reader import read
+from grader.intake.records import Outline
 from grader.sandbox import kernel, tensors, wire
 from grader.sandbox.calls import perform, raised
 from grader.sandbox.props import Data, Rng
@@ -129,6 +130,17 @@ class Guest:
                         message = Returned(wire.plain(getattr(held[handle], method)(*arguments)))
                     except BaseException as error:
                         failure, message = error, Raised("", "")
+
+
+def warm_up() -> None:
+    """Has the zygote do, once, what each guest would otherwise do first: build decoders, and fill caches."""
+    perform(
+        lambda rng, q: rng.choice(q, p=q),
+        wire.decode(wire.encode(Call("", {"rng": Rng(0), "q": Data([1])}, 0)), Request),
+    )
+    wire.encode(
+        read(b'{"cells": [{"source": "%time def f(x): return [x]"}]}', Outline(["f"], "", set(), set(), set(), {}))
+    )
 
 
 def main() -> None:

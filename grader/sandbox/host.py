@@ -1,6 +1,7 @@
 """The judge's side of the sandbox: starts guests, talks to them, and says why one stopped."""
 
 import contextlib
+import dataclasses
 import os
 import signal
 import socket
@@ -180,6 +181,17 @@ class Guest:
             self.output.seek(0)
             raise RuntimeError(f"a guest did not start: {self.output.read().decode(errors='replace')}") from None
         self.watchdog = Watchdog(pid, self.sandbox.folder, self.output, self.sandbox.limits)
+
+    @contextlib.contextmanager
+    def hurried(self) -> Iterator[None]:
+        """A tenth of the time for each call: for work that will be done again if the guest is stopped."""
+        assert self.watchdog
+        limits = self.watchdog.limits
+        self.watchdog.limits = dataclasses.replace(limits, cpu=limits.cpu / 10, idle=limits.idle / 10)
+        try:
+            yield
+        finally:
+            self.watchdog.limits = limits
 
     def end(self) -> int:
         if self.exit_code is None:

@@ -184,11 +184,18 @@ class Policy(Struct, tag=True):
 Prop = Data | Rng | Lookup | Stream | Script | Env | Policy
 
 
+def _uniforms(seed: int) -> Iterator[float]:
+    rng = np.random.default_rng(seed)
+    while True:
+        yield from rng.random(256).tolist()
+
+
 class _LoggedEnv(TabularEnv):
     def __init__(self, spec: Env, log: Log) -> None:
         super().__init__(*spec.tables)
         self._log = log
-        self._random = np.random.default_rng(spec.seed)
+        # Its own, so that the answer's draws from env.np_random do not move the environment's.
+        self._draw = _uniforms(spec.seed).__next__  # type: ignore[method-assign]
         self.action_space.seed(spec.seed + 1)
         self.observation_space.seed(spec.seed + 2)
 
@@ -197,22 +204,14 @@ class _LoggedEnv(TabularEnv):
         self._log.add(Reset())
         if self._state is not None and not self._steps:
             return self._state, {}
-        return self._privately(super().reset)  # type: ignore[no-any-return]
+        return super().reset()
 
     def step(self, action: Any) -> tuple[int, float, bool, bool, dict[str, Any]]:
-        state, reward, terminated, truncated, info = self._privately(super().step, action)
+        state, reward, terminated, truncated, info = super().step(action)
         self._log.add(Step(int(action)))
         # A loop that ignores the time limit is let out in the end, so that the rest of it can be marked.
         overdue = self.limit is not None and self._steps > 2 * self.limit + 50
         return state, reward, terminated or overdue, truncated, info
-
-    def _privately(self, method: Callable[..., Any], *args: Any) -> Any:
-        """Keeps the answer's own draws from env.np_random from moving the environment's."""
-        public, self._np_random = self._np_random, self._random
-        try:
-            return method(*args)
-        finally:
-            self._np_random = public
 
     def __deepcopy__(self, memo: object) -> "_LoggedEnv":
         return self

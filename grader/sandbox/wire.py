@@ -46,6 +46,8 @@ def plain(value: Any) -> Any:
     """A copy of `value` as numbers, text, lists, dicts and arrays. Any other object becomes its type's name."""
     if value is None or type(value) in (bool, float) or (type(value) is int and abs(value) < 1 << 63):
         return value
+    if type(value) is np.int64:  # what most choices of action are, by the thousand
+        return int(value)
     if isinstance(value, np.generic) and value.dtype.kind in "biuf":
         return float(value) if value.dtype.kind == "f" else value.item()
     if isinstance(value, int):

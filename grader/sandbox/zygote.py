@@ -22,7 +22,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NoReturn
 
 from grader.sandbox import kernel, scratch, wire
-from grader.sandbox.guest import Guest
+from grader.sandbox.guest import Guest, warm_up
 from grader.sandbox.setup import Setup
 
 if TYPE_CHECKING:
@@ -51,13 +51,12 @@ def _serve(host: socket.socket, folder: Path) -> None:
     except (OSError, RuntimeError) as error:
         host.send(wire.encode(str(error)))
         return
-    import IPython.core.inputtransformer2  # noqa: F401  (for the guests that meet a magic)
-
     for library in setup.libraries:
         importlib.import_module(library)
     if "torch" in setup.libraries:
         importlib.import_module("torch._dynamo")  # the first optimiser would, and it takes over a second
     kernel.imitate()
+    warm_up()
     gc.freeze()  # a guest's collector would otherwise touch, and so copy, every page
     host.send(wire.encode(""))
     while files := socket.recv_fds(host, 1, 3)[1]:

@@ -24,8 +24,6 @@ def advance(
         if not learners:
             if device == "cuda":
                 torch.cuda.set_per_process_memory_fraction(min(quota / torch.cuda.mem_get_info()[1], 1.0))
-            else:
-                torch.set_num_threads(threads)
             answers = {role: getattr(sys.modules["__main__"], name) for role, name in parts.items()}
             learners.append(Learner(Parts(**answers), Recipe(**recipe), device, seed, threads))
         learner = learners[0]

@@ -427,13 +427,12 @@ for colour, (name, results) in enumerate(runs.items()):
 axes[0].set(title="What the greedy policy earns", xlabel="Steps of training", ylabel="Mean return of 20 episodes")
 axes[1].set(title="What the network expects", xlabel="Steps of training", ylabel="Value of the start", yscale="log")
 axes[1].axhline(100, color="black", linestyle=":", label="The most that is possible")
-axes[1].legend()
+figure.legend(*axes[1].get_legend_handles_labels(), loc="outside lower center", ncols=5)
 plt.show()
 
 # %% tags=["staff"]
 worst = {name: np.median(results[:, 2:, 0].min(axis=1)) for name, results in runs.items()}
 boldest = {name: np.median(results[..., 1].max(axis=1)) for name, results in runs.items()}
-print(worst, boldest, {name: results[:, 2:, 0].mean() for name, results in runs.items()}, len(curve))
 assert worst["DQN"] > 3 * max(worst["No replay"], worst["Neither"]), worst
 assert boldest["No target network"] > 300 and boldest["DQN"] < 120, boldest
 

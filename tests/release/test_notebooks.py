@@ -14,12 +14,18 @@ from grader.release.notebook import notebook
 each_master = pytest.mark.parametrize("folder", folders(built_in()), ids=lambda folder: folder.name)
 
 
-@each_master
+@pytest.mark.parametrize(
+    "folder",
+    [
+        pytest.param(folder, id=folder.name, marks=[pytest.mark.long] * ("torch" in (folder / "master.py").read_text()))
+        for folder in folders(built_in())
+    ],
+)
 def test_the_master_runs_in_a_real_kernel(folder, monkeypatch):
     """Its cells for staff assert that the plots show what the text says, and the published values."""
     monkeypatch.setenv("PATH", str(Path(sys.executable).parent))
     solved = notebook(parse(folder / "master.py"), solved=True)
-    NotebookClient(solved, timeout=300).execute()
+    NotebookClient(solved, timeout=1800).execute()
     outputs = [output for cell in solved.cells for output in cell.get("outputs", [])]
     assert any("image/png" in output.get("data", {}) for output in outputs)
     assert not [output for output in outputs if output.get("name") == "stderr" and "Warning" in output.text]

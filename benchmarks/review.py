@@ -1,4 +1,4 @@
-"""Times what an instructor does with a large class: python -m proofs.large_class [STUDENTS]
+"""Times what an instructor does with a large class: python -m benchmarks.review [STUDENTS]
 
 A few notebooks are really graded, and the rest of the class is given their results.
 """
