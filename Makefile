@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/pip install -q -c constraints.txt
 
-.PHONY: demo test lint install lessons seeds blind mutation public guards faults bench pong
+.PHONY: demo test lint install long seeds blind mutation public guards faults bench pong
 
 demo: install
 	$(BIN)/rlgrade demo --out demo
@@ -16,8 +16,8 @@ lint: .venv/dev-installed
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 
-# Runs the masters that train networks, whose cells for staff assert what their plots show.
-lessons: .venv/dev-installed
+# The tests that are too slow for CI. Most run a notebook's experiments, and assert what its plots show.
+long: .venv/dev-installed
 	$(BIN)/pytest -q -n auto -m long
 
 # The long proofs. docs/fairness.md and docs/sandbox.md have their figures.

@@ -46,12 +46,6 @@ def as_handed_in(notebook: Notebook, number: int) -> Notebook:
     return notebook if number % 5 else notebook.plus(OWN_EXPERIMENT)
 
 
-def without_experiments(notebook: Notebook) -> Notebook:
-    bare = notebook.copy()
-    bare.node["cells"] = [cell for cell in bare.node["cells"] if not cell["metadata"].get("tags")]
-    return bare
-
-
 def write(folder: Path, every: Iterator[Notebook] | list[Notebook]) -> Path:
     folder.mkdir(parents=True)
     for number, notebook in enumerate(every):

@@ -118,7 +118,7 @@ def race(assignment: Assignment, tools: Path, count: int, sample: int, handed_in
     ours = list(classes.notebooks(assignment, count))
     if handed_in:
         ours = [classes.as_handed_in(notebook, number) for number, notebook in enumerate(ours)]
-    theirs = ours[:sample] if handed_in else [*map(classes.without_experiments, ours[:sample])]
+    theirs = ours[:sample] if handed_in else [*map(Notebook.without_experiments, ours[:sample])]
     print(f"{assignment.name}, {count} notebooks, {'as handed in' if handed_in else 'no experiments for the peers'}")
     own = side_by_side([grading(assignment.name, classes.write(folder / "class", ours), folder / "out")])
     print(f"  rlgrade: {own:.1f} s on {CORES} cores", flush=True)

@@ -22,11 +22,12 @@ def test_without_a_sandbox_grade_refuses_until_told_to_trust(rlgrade, right, tmp
     (notebook := tmp_path / "a.ipynb").write_bytes(bytes(right))
     arguments = ("grade", "04_control", notebook, "--out", tmp_path / "out")
     assert "--no-sandbox" in rlgrade(*arguments, code=2, preexec_fn=without_landlock)
-    assert not (tmp_path / "out" / "a").exists()
+    assert json.loads((tmp_path / "out" / "a" / "result.json").read_text())["score"] is None
     rlgrade(*arguments, "--no-sandbox", preexec_fn=without_landlock)
     assert json.loads((tmp_path / "out" / "a" / "result.json").read_text())["score"] == 90
 
 
+@pytest.mark.long
 def test_the_demo_runs_without_a_sandbox(rlgrade, tmp_path):
     output = rlgrade("demo", "--out", tmp_path, preexec_fn=without_landlock)
     assert "no sandbox here" in output and "All 30 samples got the mark they deserve" in output
@@ -45,7 +46,7 @@ def test_mistakes_on_the_command_line(rlgrade, tmp_path, arguments, message):
     assert message in rlgrade("grade", *arguments, code=2, cwd=tmp_path)
 
 
-@pytest.mark.parametrize("source", ["wheel", "git"])
+@pytest.mark.parametrize("source", ["wheel", pytest.param("git", marks=pytest.mark.long)])
 def test_an_installed_copy_runs_the_demo_and_hides_its_solutions(tmp_path, right, source):
     def run(*arguments, cwd=tmp_path):
         return subprocess.run(arguments, cwd=cwd, check=True, stdout=subprocess.PIPE, text=True).stdout

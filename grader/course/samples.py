@@ -96,6 +96,12 @@ class Notebook:
         cell.update(source=source, cell_type=kind)
         return changed
 
+    def without_experiments(self) -> Self:
+        """Or self-checks."""
+        changed = self.copy()
+        changed.node["cells"] = [cell for cell in changed.node["cells"] if not cell["metadata"].get("tags")]
+        return changed
+
     def mistaken(self, exercise: str, *mistakes: str) -> Self:
         known = {mistake.name: mistake for mistake in self.assignment.exercises[exercise].mistakes}
         return self.answering(exercise, self.assignment.exercises[exercise].edited([known[m] for m in mistakes]) or "")

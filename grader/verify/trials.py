@@ -41,13 +41,14 @@ class Trial:
 
 def trials(assignment: Assignment) -> Iterator[Trial]:
     right, blank = Notebook.of(assignment), bytes(Notebook.of(assignment, solved=False))
+    bare = right.without_experiments()  # quicker to read, and the other trials have them
     graded = {name: exercise for name, exercise in assignment.exercises.items() if exercise.points}
     for name, exercise in graded.items():
         yield Trial("reference", name, name, exercise.where, bytes(right))
         yield Trial("blank", name, name, exercise.where, blank)
         for variant in exercise.forms + exercise.mistakes:
             exercise.version([variant])  # says where, if it does not compile
-            notebook = bytes(right.answering(name, exercise.edited([variant]) or ""))
+            notebook = bytes(bare.answering(name, exercise.edited([variant]) or ""))
             kind, mistake = ("known mistake", variant.name) if variant.costs else ("right answer", "")
             yield Trial(kind, name, variant.name, variant.where, notebook, mistake)
     for answer in answers_of(assignment):

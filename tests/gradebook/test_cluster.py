@@ -80,6 +80,7 @@ def test_with_no_fit_worker_nothing_is_graded(cluster, control, right, tmp_path)
         batch.run(control, [tmp_path / "a.ipynb"], tmp_path / "out", 1, where=cluster.where)
 
 
+@pytest.mark.long
 def test_training_goes_only_to_a_worker_that_declares_a_gpu(cluster, tmp_path):
     (course := tmp_path / "course").mkdir()
     brief, out = course_of(course, 400), tmp_path / "out"

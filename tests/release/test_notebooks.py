@@ -16,10 +16,7 @@ each_master = pytest.mark.parametrize("folder", folders(built_in()), ids=lambda 
 
 @pytest.mark.parametrize(
     "folder",
-    [
-        pytest.param(folder, id=folder.name, marks=[pytest.mark.long] * ("torch" in (folder / "master.py").read_text()))
-        for folder in folders(built_in())
-    ],
+    [pytest.param(f, id=f.name, marks=[pytest.mark.long] * (f.name != "04_control")) for f in folders(built_in())],
 )
 def test_the_master_runs_in_a_real_kernel(folder, monkeypatch):
     """Its cells for staff assert that the plots show what the text says, and the published values."""
@@ -29,6 +26,15 @@ def test_the_master_runs_in_a_real_kernel(folder, monkeypatch):
     outputs = [output for cell in solved.cells for output in cell.get("outputs", [])]
     assert any("image/png" in output.get("data", {}) for output in outputs)
     assert not [output for output in outputs if output.get("name") == "stderr" and "Warning" in output.text]
+
+
+@each_master
+def test_the_references_pass_the_self_checks(folder, capsys):
+    cells, names = [cell for cell in parse(folder / "master.py").cells if cell.kind == "code"], {"__name__": "master"}
+    for cell in cells:
+        if cell.tags in ((), ("self-check",)):
+            exec(cell.source, names)
+    assert capsys.readouterr().out.count("self-check") >= 2
 
 
 @each_master
