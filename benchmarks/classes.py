@@ -25,17 +25,19 @@ def notebooks(assignment: Assignment, count: int, seed: int = 0, plots: int = 20
     styles = {name: [exercise.source] for name, exercise in assignment.exercises.items()}
     for answer in answers_of(assignment):
         styles[answer.exercise] += [answer.source] * answer.valid
-    for number in range(count):
+    for _ in range(count):
         notebook = right.copy()
         for name, exercise in assignment.exercises.items():
             draw = rng.random()
             if draw < BLANK:
-                source = blank.cell(f"# Exercise: {name} ")["source"]
-            elif draw < BLANK + WRONG:
+                notebook = notebook.answering(name, blank.cell(f"# Exercise: {name} ")["source"])
+                continue
+            if draw < BLANK + WRONG:
                 source = exercise.edited([rng.choice(exercise.mistakes)])
             else:
                 source = rng.choice(styles[name])
-            notebook = notebook.answering(name, f"{source}\n\n\nnote_{name} = {rng.random()}  # sample {number}")
+            # No cache can then know one student's answer from another's.
+            notebook = notebook.answering(name, source.replace(":\n", f":  # {rng.random():.6f}\n"))
         picture = {"image/png": base64.b64encode(rng.randbytes(plots * 3 // 4)).decode()}
         notebook.cell("plt.show()")["outputs"] = [{"output_type": "display_data", "metadata": {}, "data": picture}]
         yield notebook
