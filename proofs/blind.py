@@ -1,10 +1,13 @@
-"""Grades the answers in blind_answers/, which were written from the student notebooks alone."""
+"""Grades the answers in blind_answers/, which were written from the student notebooks alone.
+
+Name assignments to grade only theirs.
+"""
 
 import sys
 from collections import Counter
 from pathlib import Path
 
-from grader.course.assignment import built_in, load
+from grader.course.assignment import built_in, load, titles
 from grader.course.samples import Notebook, sample_answers
 from grader.gradebook.workers import Job, assignment_for, pool_of, sandbox_for
 from grader.intake.choose import read
@@ -20,7 +23,8 @@ def marks(job: Job, notebook: bytes) -> dict[str, ExerciseResult]:
 
 def main() -> int:
     tally = Counter[str]()
-    for path in sorted(Path(__file__).with_name("blind_answers").glob("*.py")):
+    every = sorted(Path(__file__).with_name("blind_answers").glob("*.py"))
+    for path in [path for path in every if titles(built_in() / path.stem) & {*sys.argv}] or every:
         folder, answers = built_in() / path.stem, sample_answers(path)
         right, job = Notebook.of(load(folder)), job_for(folder)
         with pool_of(2) as pool:

@@ -56,7 +56,11 @@ def mutants(source: str) -> Iterator[str]:
 @cache
 def prepared(folder: Path) -> tuple[Assignment, Notebook, Sandbox]:
     assignment = load(folder)
-    return assignment, Notebook.of(assignment), Sandbox([built_in()], limits=Limits(cpu=1.5))
+    return (
+        assignment,
+        Notebook.of(assignment),
+        Sandbox([built_in()], limits=Limits(cpu=1.5), libraries=assignment.libraries),
+    )
 
 
 def survives(folder: Path, name: str, mutant: str) -> bool:

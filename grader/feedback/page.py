@@ -40,8 +40,10 @@ def _words(text: str) -> Markup:
 
 
 @lru_cache(maxsize=256)  # many students share a stub's lines, or a helper
-def _code(excerpt: Excerpt) -> Markup:
-    html = highlight(excerpt.text[:MAX_HIGHLIGHTED], PythonLexer(stripnl=False), _formatter())
+def _code(excerpt: Excerpt, coloured: bool = True) -> Markup:
+    """Colouring is the slowest part of a page, so right answers, which start folded away, go without."""
+    text = excerpt.text[:MAX_HIGHLIGHTED]
+    html = highlight(text, PythonLexer(stripnl=False), _formatter()) if coloured else str(escape(text))
     lines = [*html.removesuffix("\n").split("\n"), *["..."] * (len(excerpt.text) > MAX_HIGHLIGHTED)]
     return Markup("\n".join(f"<i>{number}</i>{line}" for number, line in enumerate(lines, excerpt.line)))
 

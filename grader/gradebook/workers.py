@@ -1,6 +1,7 @@
 """Grades submissions on several cores. Each worker is a judge with a sandbox of its own."""
 
 import contextlib
+import gc
 import multiprocessing
 import multiprocessing.util
 import os
@@ -71,6 +72,8 @@ def pool_of(size: int) -> Iterator[ProcessPoolExecutor]:
 
 def _start() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    gc.freeze()  # as in the zygote
+    gc.set_threshold(20_000)
 
     def die_with(parent: multiprocessing.process.BaseProcess) -> None:
         parent.join()
