@@ -33,7 +33,7 @@ def notebooks(assignment: Assignment, count: int, seed: int = 0, plots: int = 20
                 notebook = notebook.answering(name, blank.cell(f"# Exercise: {name} ")["source"])
                 continue
             if draw < BLANK + WRONG:
-                source = exercise.edited([rng.choice(exercise.mistakes)])
+                source = exercise.edited([rng.choice(exercise.mistakes)]) or ""
             else:
                 source = rng.choice(styles[name])
             # No cache can then know one student's answer from another's.

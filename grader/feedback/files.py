@@ -65,7 +65,7 @@ def lock(out: Path) -> filelock.BaseFileLock:
 
 def hand_out(book: Gradebook, standing: Standing) -> None:
     """Writes a student's files, unless the stamp at the top of their page shows that they are current."""
-    digest = hashlib.sha256(msgspec.msgpack.encode((standing.attempt.id, standing.result))).hexdigest()
+    digest = hashlib.sha256(msgspec.msgpack.encode((standing.attempt.checks, standing.result))).hexdigest()
     folder, stamp = folder_of(book.folder, standing.student), f"<!-- {digest[:24]} -->\n"
     with contextlib.suppress(FileNotFoundError), open(folder / "feedback.html", "rb", buffering=0) as page:
         if page.read(len(stamp)) == stamp.encode() and (folder / "result.json").exists():

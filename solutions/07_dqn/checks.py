@@ -171,7 +171,7 @@ also_right("train_dqn", "updates start a step later", edits={">= warm_up": "> wa
 def episodes(answer):
     """Taking the steps, storing them, and returning the returns"""
     rewards = (answer.rng().permutation(9) - 3.5).tolist()
-    yield from (compare(answer, via=drive.episodes, rewards=rewards, steps=steps) for steps in (8, 12))
+    yield from (compare(answer, via=drive.episodes, rewards=rewards, steps=steps) for steps in (8, 12, 5))
 
 
 @check("train_dqn", weight=4)
