@@ -27,6 +27,7 @@ class Answer:
     explain: Callable[[Raised], str]
     memo: dict[bytes, Any] = field(default_factory=dict)
     steps_played: int = 0
+    driven: bool = False  # whether a check has used a driver
     slips: dict[str, str] = field(default_factory=dict)  # small faults that leave the numbers right: title -> words
 
     @property
@@ -54,6 +55,7 @@ class Answer:
 
     def run(self, call: Call, in_place: bool = False) -> Outcome:
         outcome = self.perform(call)
+        self.driven |= bool(call.driver)
         if isinstance(outcome, Returned) and not in_place:
             for name in filter(outcome.changed.__contains__, [*call.args, THEN]):
                 what = name if name == THEN else f"`{name}`"

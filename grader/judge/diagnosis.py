@@ -19,8 +19,9 @@ class Diagnosis:
     def of(self, failed: list[str]) -> tuple[list[Variant], list[str]]:
         """The mistakes, and the failed checks that they leave unexplained."""
         # Most versions fall at their first check, and a light check is usually a quick one.
+        # With drivers that does not hold, and the author's order is kept.
         weights = {check.name: check.weight or math.inf for check in self.exercise.checks}
-        failed = sorted(failed, key=weights.__getitem__)
+        failed = failed if self.answer.driven else sorted(failed, key=weights.__getitem__)
         passed = [name for name in self.findings if name not in failed]
         for mistake in self.exercise.mistakes:
             if self._explains([mistake], failed + passed):

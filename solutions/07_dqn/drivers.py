@@ -176,6 +176,7 @@ def target_gradient(function, values, rewards, terminated, gamma, next_actions=N
     switched_on = torch.is_grad_enabled()
     torch.set_grad_enabled(True)
     return {
+        "nothing is returned": result is None,
         "the result requires a gradient": getattr(result, "requires_grad", False),
         "gradients are left switched off": not switched_on,
         "the network's weights are changed": not np.allclose(net.weight.detach(), (values.T - 3) / 2),
@@ -218,12 +219,14 @@ def copied(sync_target, seed):
 def independent(sync_target, seed):
     """After a copy, and then a step of training on net,"""
     source, goal = pair(seed)
+    own = flat(goal)
     sync_target(source, goal)
     before = flat(goal)
     with torch.no_grad():
         for weights in source.parameters():
             weights += 1
     return {
+        "target_net still has its own weights": torch.equal(before, own),
         "target_net has moved too": not torch.equal(flat(goal), before),
         "net can no longer be trained": not all(weights.requires_grad for weights in source.parameters()),
     }
@@ -293,12 +296,12 @@ def train(train_dqn, env, rate, steps, gamma, batch_size, warm_up, sync_every):
 
 
 def learned(train_dqn, world, moves, starts, gamma):
-    """In a probe where {world}, after 90 steps with gamma={gamma},"""
+    """In a probe where {world}, after 48 steps with gamma={gamma},"""
     # Each batch holds every state and action equally often, and this rate suits all three losses.
     env = Probe([[tuple(move) for move in state] for state in moves], starts)
     pairs = len(moves) * len(moves[0])
-    net = train(train_dqn, env, 0.6 * pairs, 90, gamma, 2 * pairs, 2 * pairs, 3)[1]
-    return {"the table Q[s][a]": net.weight.T.detach().double().round(decimals=3)}
+    net = train(train_dqn, env, 0.6 * pairs, 48, gamma, 2 * pairs, 2 * pairs, 2)[1]
+    return {"no step was taken": not env.log, "the table Q[s][a]": net.weight.T.detach().double().round(decimals=3)}
 
 
 def corridors(rewards):
@@ -385,6 +388,7 @@ def updates(train_dqn, steps, warm_up, held):
     slopes = [abs(slope) for _, _, slope in done]
     grew = len(slopes) > 2 and slopes[-1] > 1.25 * slopes[1]
     return {
+        "no step was stored": len(buffer) == held,
         "the list of the steps after which an update was made": [step for step, _, _ in done],
         "the list of batch sizes asked for": sorted(buffer.sizes),
         "an update had no gradient": not all(slopes),
@@ -395,10 +399,13 @@ def updates(train_dqn, steps, warm_up, held):
 
 def schedule(train_dqn, steps, warm_up, sync_every):
     """With steps={steps}, warm_up={warm_up} and sync_every={sync_every},"""
-    dates = [date for _, date, _ in dated_run(train_dqn, steps, warm_up, sync_every)[0]]
+    done, buffer, _ = dated_run(train_dqn, steps, warm_up, sync_every)
+    dates = [date for _, date, _ in done]
     # Where in the cycle the copy falls is free, so the first and last stretches do not count.
     copies = [n for n, (before, after) in enumerate(pairwise(dates), 1) if after != before]
     return {
+        "no step was stored": not buffer,
+        "no update was made": not dates,
         "the first targets did not come from a copy of net": dates[:1] != [0],
         "the list of the lengths of time for which a target network lasts": sorted(set(np.diff(copies).tolist())),
         "a copy was not of net's weights at that time": not all(n - 1 <= dates[n] <= n for n in copies),

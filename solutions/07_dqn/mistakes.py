@@ -772,7 +772,7 @@ mistake(
 mistake(
     "sync_target",
     "rebinds the name",
-    costs="copied",
+    costs="copied independent",
     edits={"target_net.load_state_dict(net.state_dict())": "target_net = copy.deepcopy(net)"},
     hint="""The caller's target network is unchanged. Assigning to the name `target_net`, or to a loop's variable, only
     renames it inside your function. Write into the network's own tensors.""",

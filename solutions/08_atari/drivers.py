@@ -95,6 +95,7 @@ def starting_weights(ConvNet, actions, width):
     """For a new ConvNet({actions}, {width}),"""
     spreads = [p.weight.std() * p.weight[0].numel() ** 0.5 for p in layers_of(made(ConvNet, actions, width))]
     return {
+        "there are no layers": not spreads,
         "a layer's weights are far wider than PyTorch's own": any(spread > 4 for spread in spreads),
         "most layers' weights are all alike": sum(spread == 0 for spread in spreads) > 2,
     }
@@ -172,11 +173,14 @@ def weighed(FrameStore, rows, games):
         met.add(id(item))
         if isinstance(item, np.ndarray):
             sizes[item.ctypes.data] = item.nbytes
+        elif isinstance(item, bytes | bytearray):
+            sizes[id(item)] = len(item)
         elif torch.is_tensor(item):
             sizes[item.untyped_storage().data_ptr()] = item.untyped_storage().nbytes()
         elif isinstance(item, dict | list | tuple | deque) or type(item).__module__ != "builtins":
             waiting += gc.get_referents(item)
-    return {"the bytes kept for each pixel of those rows": max(round(sum(sizes.values()) / (rows * games * 2000)), 1)}
+    each = max(round(sum(sizes.values()) / (rows * games * 2000)), 1)
+    return {"no frame is kept": not sizes, "the number of bytes kept for each pixel of those rows": each}
 
 
 def returned(n_step_returns, rewards, terminated, truncated, gamma):
@@ -212,6 +216,7 @@ def double_gradient(double_targets, online, target, returns, discounts):
     result, switched_on = call_double(double_targets, online, target, returns, discounts), torch.is_grad_enabled()
     torch.set_grad_enabled(True)
     return {
+        "nothing is returned": result is None,
         "the result requires a gradient": getattr(result, "requires_grad", False),
         "gradients are left switched off": not switched_on,
     }

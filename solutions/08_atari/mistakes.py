@@ -919,7 +919,7 @@ mistake(
 mistake(
     "update",
     "nothing is learned",
-    costs="huber",
+    costs="huber fresh_gradient clipping",
     edits={"    optimizer.step()\n": ""},
     hint="The weights do not move. It takes backward() and then step(), with the gradients cleared before both.",
 )
