@@ -65,7 +65,9 @@ def run(
             raise UserError(f"{path} does not exist.")
         if path.resolve() == out.resolve():
             raise UserError("--out must not be the folder of submissions itself.")
-    job, done = Job(assignment.folder, (assignment.folder.parent, built_in(), out, *paths), confined), Run()
+    # The sandbox is told its secrets in one message, which a shell's `class/*` could overflow.
+    hidden = paths if len(paths) < 500 else sorted({path.absolute().parent for path in paths})
+    job, done = Job(assignment.folder, (assignment.folder.parent, built_in(), out, *hidden), confined), Run()
     with _locked(out), store.opened(out, assignment.name) as book, crew_for(assignment, job, jobs, where) as crew:
         known = book.handed_in()
         submissions, done.ignored = discover(paths, titles(assignment.folder), out, known)

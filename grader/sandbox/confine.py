@@ -106,7 +106,9 @@ class Walls:
         if self.setup.device:
             os.open(".", os.O_PATH)
             os.chdir(self.scratch)
+            signal.alarm(gpu.PATIENCE)  # no watchdog is looking yet
             gpu.exercise(self.setup.device)
+            signal.alarm(0)
         _call("syscall", SECCOMP, SECCOMP_SET_MODE_FILTER, SECCOMP_FILTER_FLAG_TSYNC, ctypes.byref(self.syscalls))
 
     def _limit_resources(self) -> None:

@@ -7,6 +7,7 @@ from pathlib import Path
 SYSCALLS = "eventfd2 get_mempolicy set_mempolicy mbind mlock munlock sched_get_priority_max sched_get_priority_min"
 # The second byte of an ioctl's number: "F" for the driver, and 0 for its unified memory.
 IOCTL_TYPES = (ord("F") << 8, 0)
+PATIENCE = 300  # seconds for the driver to start
 READ = """
     /proc/driver/nvidia /proc/driver/nvidia-uvm /proc/driver/nvidia-caps /proc/devices /proc/modules /proc/meminfo
     /proc/filesystems /proc/sys/vm /proc/sys/kernel/threads-max /sys/bus/pci /sys/devices /sys/module

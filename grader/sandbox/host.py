@@ -146,6 +146,7 @@ class Sandbox:
             **{name: os.environ[name] for name in passed if name in os.environ},
             "PYTHONHASHSEED": "0",
             "CUDA_VISIBLE_DEVICES": self.gpu,
+            "CUDA_CACHE_DISABLE": "1",  # its cache would fill the scratch folder
             "USER": "student",  # torch names a cache after the user, and /etc/passwd is out of reach
             "MPLBACKEND": "agg",
             "PYTHONBREAKPOINT": "0",
