@@ -62,8 +62,9 @@ def layers(answer):
 @check("ConvNet", weight=3)
 def outputs(answer):
     """The values that it computes"""
-    for batch, seed in zip((3, 1), answer.rng().integers(1000, size=2).tolist()):
-        yield compare(answer, via=drive.outputs, tolerance=1e-3, actions=3, width=4, batch=batch, seed=seed)
+    seed = int(answer.rng().integers(10**6))
+    for batch, sign in (3, 1), (3, -1), (1, 1):
+        yield compare(answer, via=drive.outputs, tolerance=1e-3, actions=3, width=4, batch=batch, seed=seed, sign=sign)
 
 
 @check("ConvNet")

@@ -101,7 +101,7 @@ def starting_weights(ConvNet, actions, width):
     }
 
 
-def outputs(ConvNet, actions, width, batch, seed):
+def outputs(ConvNet, actions, width, batch, seed, sign):
     """With known weights in ConvNet({actions}, {width}), and a batch of {batch} whose frames differ in brightness,"""
     net, random = made(ConvNet, actions, width), np.random.default_rng(seed)
     for part in layers_of(net):
@@ -110,6 +110,7 @@ def outputs(ConvNet, actions, width, batch, seed):
         for weights in part.parameters():
             scale = 1.6 * weights[0].numel() ** -0.5 if weights.ndim > 1 else 0.3
             weights.data = torch.tensor(known.normal(0, scale, weights.shape), dtype=torch.float32)
+            weights.data *= sign if len(weights) in (1, actions) else 1  # the heads, so that values have both signs
     pixels = random.integers(128, size=(batch, 4, 84, 84)) + random.integers(128, size=(batch, 4, 1, 1))
     states = torch.tensor(pixels, dtype=torch.uint8)
     seen = {"the table of values": (values := net(states))}
