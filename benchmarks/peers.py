@@ -116,9 +116,11 @@ def _require_points(totals: list[float]) -> None:
 
 def race(assignment: Assignment, tools: Path, count: int, sample: int, handed_in: bool, folder: Path) -> None:
     ours = list(classes.notebooks(assignment, count))
+    theirs = [*map(Notebook.without_experiments, ours[:sample])]
     if handed_in:
+        # The peers get right answers: a wrong learner can keep an experiment going for minutes, or for ever.
+        theirs = [classes.as_handed_in(Notebook.of(assignment), number) for number in range(sample)]
         ours = [classes.as_handed_in(notebook, number) for number, notebook in enumerate(ours)]
-    theirs = ours[:sample] if handed_in else [*map(Notebook.without_experiments, ours[:sample])]
     print(f"{assignment.name}, {count} notebooks, {'as handed in' if handed_in else 'no experiments for the peers'}")
     own = side_by_side([grading(assignment.name, classes.write(folder / "class", ours), folder / "out")])
     print(f"  rlgrade: {own:.1f} s on {CORES} cores", flush=True)

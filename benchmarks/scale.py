@@ -78,14 +78,8 @@ def sizes(folder: Path) -> None:
     print(f"A rerun on the 3,000: {with_memory(grading('td', many, folder / 'out3000'))}")
 
 
-def rerun(folder: Path) -> None:
-    td = load(find("td", built_in()))
-    command = grading("td", classes.write(folder / "class", classes.notebooks(td, 1000)), folder / "out")
-    print(f"1,000 notebooks of {td.name}: {side_by_side([command]):.1f} s. A rerun: {side_by_side([command]):.2f} s")
-
-
 def main() -> None:
-    parts = {part.__name__: part for part in (each, cold, cores, plots, rerun, sizes)}
+    parts = {part.__name__: part for part in (each, cold, cores, plots, sizes)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", choices=parts, nargs="+", default=parts)
     for name in parser.parse_args().only:
