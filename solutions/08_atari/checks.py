@@ -20,7 +20,7 @@ def frame_form(answer):
 def grey(answer):
     """The whole screen, in grey"""
     level = int(answer.rng().integers(220, 256))
-    colours = [[level, 0, 0], [0, level, 0], [0, 0, level], [level] * 3, [20, 90, 40]]
+    colours = [[level, 0, 0], [0, level, 0], [0, 0, level], [level] * 3, [20, 90, 40 + 9 * answer.public]]
     yield greys(answer, colours, colours)
 
 
