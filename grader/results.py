@@ -1,8 +1,10 @@
 """The record of one graded submission. The gradebook stores it and every view is made from it."""
 
+from collections.abc import Iterable
 from typing import Literal
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 Status = Literal["graded", "pending", "unreadable", "missing", "error"]
 ExerciseStatus = Literal["passed", "partial", "failed", "blank", "pending"]
@@ -59,6 +61,11 @@ class Result(Struct, frozen=True, gc=False):
     penalty: int = 0
     fixed: int | None = None  # a total that replaces the sum
     remark: str = ""  # tells the student how the total came about
+
+    def having(self, exercises: Iterable[ExerciseResult]) -> "Result":
+        """With these exercises, and the status that follows from them."""
+        every = tuple(exercises)
+        return replace(self, exercises=every, status="pending" if any(e.score is None for e in every) else "graded")
 
     @property
     def raw(self) -> int | None:

@@ -76,9 +76,7 @@ def weigh(attempt: Attempt, handin: Handin | None, decisions: Decisions, policy:
     lateness = policy.lateness(handin if result.status != "missing" else None, time, extension)
     standing = Standing(result, attempt, handin, lateness, decisions, {}, {}, [])
     if result.exercises and decisions:
-        exercises = tuple(_marked(exercise, standing) for exercise in result.exercises)
-        waiting = any(exercise.score is None for exercise in exercises)
-        result = replace(result, exercises=exercises, status="pending" if waiting else "graded")
+        result = result.having(_marked(exercise, standing) for exercise in result.exercises)
     total = _in_force(standing, TOTAL, None) if TOTAL in decisions else None
     if total and total.score is not None:
         remark = f"Staff set the total to {total.score}. {total.comment}".strip()

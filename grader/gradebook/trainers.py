@@ -5,15 +5,13 @@ from collections.abc import Generator, Mapping, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from concurrent.futures.process import BrokenProcessPool
 
-from msgspec.structs import replace
-
 from grader.gradebook.store import Gradebook
 from grader.gradebook.term import Term
 from grader.gradebook.workers import Graded, Job, assignment_for, pool_of, sandbox_for
 from grader.intake.choose import choose
 from grader.intake.copies import restored
 from grader.intake.discover import Submission
-from grader.results import ExerciseResult, Result
+from grader.results import Result
 from grader.sandbox.host import Sandbox, Unavailable
 from grader.training.gate import failed, is_waiting
 
@@ -47,7 +45,7 @@ def with_earlier(book: Gradebook, result: Result) -> Result:
         return result
     earlier = (exercise for old in book.history(result.student) for exercise in old.exercises)
     done = {exercise.trained: exercise for exercise in earlier if exercise.trained and not is_waiting(exercise)}
-    return _with(result, [done.get(exercise.trained, exercise) for exercise in result.exercises])
+    return result.having([done.get(exercise.trained, exercise) for exercise in result.exercises])
 
 
 def train_all(job: Job, queue: Sequence[Waiting], devices: Sequence[str], cores: int) -> Generator[Graded]:
@@ -92,14 +90,9 @@ def train(job: Job, item: Waiting, device: str, threads: int) -> Graded:
         raise
     except Exception as error:
         return not_trained(item, f"{type(error).__name__}: {error}")
-    return _with(result, exercises), fingerprint
+    return result.having(exercises), fingerprint
 
 
 def not_trained(item: Waiting, cause: str) -> Graded:
     _, result, fingerprint = item
-    return _with(result, [failed(e, cause) if is_waiting(e) else e for e in result.exercises]), fingerprint
-
-
-def _with(result: Result, exercises: Sequence[ExerciseResult]) -> Result:
-    finished = all(exercise.score is not None for exercise in exercises)
-    return replace(result, exercises=tuple(exercises), status="graded" if finished else "pending")
+    return result.having([failed(e, cause) if is_waiting(e) else e for e in result.exercises]), fingerprint

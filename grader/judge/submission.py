@@ -30,10 +30,8 @@ def grade(assignment: Assignment, submission: Submission, sandbox: Sandbox) -> R
     }
     exercises = tuple(marked.get(task.name) or _written(task, reading.written[task.name]) for task in assignment.tasks)
     return replace(
-        empty,
-        status="pending" if any(exercise.score is None for exercise in exercises) else "graded",
+        empty.having(exercises),
         message="\n\n".join(filter(None, [choice, *session.notes()])),
-        exercises=exercises,
         attention=choice,
     )
 
