@@ -17,7 +17,7 @@
 # tensors that you are given unchanged.** Numbers are compared to about four digits. The self-checks try a small case or two;
 # grading tries many more. Allow about five hours. There are 100 points.
 #
-# **The GPU.** Only section 8 needs one, and a free Colab T4 is enough (Runtime, Change runtime type). But your code must work
+# **The GPU.** Only section 8 needs one, and a free Colab T4 should be enough (Runtime, Change runtime type). But your code must work
 # there: make any new tensor on the device of one that you were given, as in `torch.zeros(3, device=rewards.device)`. Code
 # that loops over a batch, or calls `.item()`, makes the CPU wait for the GPU each time. It is right, and far slower.
 #
@@ -425,7 +425,7 @@ pong = Training(
 )
 
 # %% [markdown]
-# Now train it yourself. Expect several minutes for each rival on a T4; on a CPU, DQN takes most of an hour. A checkpoint is saved
+# Now train it yourself. Each rival should take minutes on a T4; on a CPU, DQN takes most of an hour. A checkpoint is saved
 # as it goes, so if the run is cut off, run the cell again and it goes on from there. Colab forgets its files when it
 # disconnects: to keep them, mount your Drive and set `FOLDER` to a folder on it.
 
