@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 # Code that mentions one of these can reach names that its text does not show. "*" is a star import.
 DYNAMIC = frozenset({"*", "exec", "eval", "globals", "locals", "vars", "setattr", "__builtins__", "__main__"})
 FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
+LEAVES = (ast.Constant, ast.expr_context, ast.operator)
 
 
 @dataclass
@@ -17,9 +18,10 @@ class Names:
     alters_later: set[str] = field(default_factory=set)  # when a function that it defines is called
     reads: defaultdict[str, set[str]] = field(default_factory=lambda: defaultdict(set))  # -> attributes used
 
-    @property
-    def calls(self) -> set[str]:
-        return {name for name, attributes in self.reads.items() if "__call__" in attributes}
+
+def changed_by(source: str) -> list[str]:
+    names = names_of(ast.parse(source))
+    return sorted(names.binds | names.alters | names.alters_later)
 
 
 def names_of(statement: ast.AST) -> Names:
@@ -29,15 +31,16 @@ def names_of(statement: ast.AST) -> Names:
     while waiting:
         node = waiting.pop()
         children: list[ast.AST] | None = None
+        # A class pattern that captures is slow, and these are most of a tree.
+        if isinstance(node, ast.Name):
+            if isinstance(node.ctx, ast.Load):
+                found.reads[node.id]
+            else:
+                found.binds.add(node.id)
+            continue
+        if isinstance(node, LEAVES):
+            continue
         match node:
-            case ast.Name(name, ast.Load()):
-                found.reads[name]
-                continue
-            case ast.Name(name):
-                found.binds.add(name)
-                continue
-            case ast.Constant():
-                continue
             case ast.Call(func=ast.Name(name)):
                 found.reads[name].add("__call__")
             case ast.Attribute(ast.Name(name), attribute, ast.Load()):

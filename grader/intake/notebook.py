@@ -51,8 +51,8 @@ def _without_outputs(item: dict[str, Any]) -> dict[str, Any]:
 
 
 def _text(source: str | list[str]) -> str:
-    text = "".join(source).encode(errors="replace").decode().replace("\ufeff", "")
-    return re.sub(r"\r\n?", "\n", text)
+    text = source if isinstance(source, str) else "".join(source)
+    return text.encode(errors="replace").decode().replace("\ufeff", "").replace("\r\n", "\n").replace("\r", "\n")
 
 
 def _cause(text: str, error: Exception) -> str:

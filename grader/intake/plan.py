@@ -10,6 +10,7 @@ from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 from grader.intake.names import DYNAMIC, FUNCTIONS, Names, is_inert
 from grader.intake.records import Program
@@ -28,9 +29,13 @@ class Parsed:
         """Supplied in one of the notebook's own cells, as opposed to the prelude."""
         return self.supplied and self.source.cell > 0
 
+    @cached_property
+    def inert(self) -> bool:
+        return is_inert(self.node)
+
     @property
     def only_defines(self) -> bool:
-        return isinstance(self.node, ast.ClassDef) or is_inert(self.node)
+        return self.inert or isinstance(self.node, ast.ClassDef)
 
 
 class Planner:
@@ -51,7 +56,7 @@ class Planner:
                     self.writers[name].pop()
                 if not self._only_reuses(number, name):
                     self.writers[name].append(number)
-            if not is_inert(statement.node):
+            if not statement.inert:
                 self.changeable |= names.binds
         self.changeable -= self.exercises
         for writers in self.writers.values():
@@ -93,7 +98,7 @@ class Planner:
                 if statement.supplied or number in self.experiments:
                     continue
                 waiting += [("exposed", bound) for bound in statement.names.binds - self.exercises]
-                if name == "*" or not is_inert(statement.node) or _is_decorated(statement.node):
+                if name == "*" or not statement.inert or _is_decorated(statement.node):
                     keep(number)
         return Program(sorted(kept), {name: sorted(uses[name]) for name in sorted(uses)})
 

@@ -8,7 +8,7 @@ import platform
 import re
 
 from grader.intake import notebook, syntax
-from grader.intake.names import names_of
+from grader.intake.names import DYNAMIC, names_of
 from grader.intake.notebook import Cell
 from grader.intake.plan import Parsed, Planner
 from grader.intake.records import Lost, Outline, Reading, Statement
@@ -18,24 +18,22 @@ from grader.results import Excerpt
 MAX_LISTED = 12
 MAX_OWN = 2000
 DEFINITION = re.compile(r"^[ \t]{0,40}(?:def|class)[ \t]+(\w+)|^(\w+)[ \t]*(?::[^=\n]{0,99})?=", re.MULTILINE)
+HEADER = re.compile(r"^[ \t]*(def|class) \w+[(:]", re.MULTILINE)
 # What `release` adds to a notebook for the public checks. It is not the student's own, wherever it stands.
 FROM_THE_KIT = re.compile(r"import grader\.kit$|grader\.kit\.\w+\(|(def )?find_the_kit\(")
 
 
 def read(data: bytes, outline: Outline) -> Reading:
     cells = notebook.cells(data)
+    by_cell, errors = _parse_code(cells, outline)
+    notes = [f"Cell {number} {problem}" for number, problem in errors.items()]
     parsed = _parse(Cell(0, "code", outline.prelude), outline)
     lost: dict[str, Lost] = {}
-    names, prose, notes = set(), [], []
+    names, prose = set(), []
     for cell in cells:
-        own: list[Parsed] = []
-        problem = f"is a {'raw' if cell.kind == 'raw' else 'Markdown'} cell, so it never runs. Make it a code cell."
-        if cell.kind == "code":
-            try:
-                own, problem = _parse(cell, outline), ""
-            except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
-                problem = _syntax_error(cell, error)
-                notes.append(f"Cell {cell.number} {problem}")
+        own, problem = by_cell.get(cell.number, []), errors.get(cell.number)
+        if cell.kind != "code":
+            problem = f"is a {'raw' if cell.kind == 'raw' else 'Markdown'} cell, so it never runs. Make it a code cell."
         defined = {first or second for first, second in DEFINITION.findall(cell.source)} if problem else set()
         for name in defined:
             # Prose quotes code, so it never hides the reason that a code cell gave.
@@ -44,7 +42,7 @@ def read(data: bytes, outline: Outline) -> Reading:
                 lost[name] = Lost(f"`{name}` is in cell {cell.number}, which {problem}", source)
         names |= defined.union(*(statement.names.binds for statement in own))
         parsed += [statement for statement in own if not _is_stub(statement, outline)]
-        is_code = cell.kind == "code" and re.search(r"(?m)^[ \t]*(def|class) \w+[(:]", cell.source)
+        is_code = cell.kind == "code" and (cell.source in outline.trials or HEADER.search(cell.source))
         if not (is_code or defined.intersection(outline.exercises) or any(statement.supplied for statement in own)):
             prose.append(cell)
 
@@ -69,6 +67,23 @@ def read(data: bytes, outline: Outline) -> Reading:
         notes=notes[:MAX_LISTED],
         skipped=_skipped([parsed[n] for n in range(len(parsed)) if n not in needed]),
     )
+
+
+def _parse_code(cells: list[Cell], outline: Outline) -> tuple[dict[int, list[Parsed]], dict[int, str]]:
+    """By cell number: the statements of the cells that matter, and what is wrong with those that do not parse."""
+    code = [cell for cell in cells if cell.kind == "code"]
+    parsed, errors = {}, {}
+    for cell in code:
+        try:
+            parsed[cell.number] = [] if cell.source in outline.trials else _parse(cell, outline)
+        except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
+            errors[cell.number] = _syntax_error(cell, error)
+    # The lesson's self-checks and experiments are most of the code, and it is rare that anything reads what they set.
+    wanted = {*outline.exercises, *(name for own in parsed.values() for each in own for name in each.names.reads)}
+    trials = [cell for cell in code if cell.source in outline.trials]
+    if wanted & DYNAMIC.union(*(outline.trials[cell.source] for cell in trials)):
+        parsed |= {cell.number: _parse(cell, outline) for cell in trials}
+    return parsed, errors
 
 
 def _parse(cell: Cell, outline: Outline) -> list[Parsed]:

@@ -14,6 +14,7 @@ class Outline(Struct, frozen=True):
     lines: set[str]  # every line of text
     openings: set[str]  # the first line of each text cell
     questions: dict[str, list[str]]  # name -> its heading and its answer's label
+    trials: dict[str, list[str]] = {}  # each self-check's and experiment's cell -> the names that it sets or changes
 
 
 class Statement(Struct, frozen=True):

@@ -8,6 +8,7 @@ from grader.intake.records import Outline
 
 MAX_LENGTH = 20_000
 MIN_STRAY = 50  # characters; less is more likely a name or a title
+PICTURE = re.compile(r"data:image/[^\s)\"']+")
 
 
 def written_answers(cells: Iterable[Cell], outline: Outline) -> dict[str, str]:
@@ -17,7 +18,7 @@ def written_answers(cells: Iterable[Cell], outline: Outline) -> dict[str, str]:
     found: dict[str | None, list[str]] = {name: [] for name in (None, *labels)}
     labelled, current = set(), None
     for cell in cells:
-        source = re.sub(r"data:image/[^\s)\"']+", "image", cell.source)
+        source = PICTURE.sub("image", cell.source)
         for line in source[: 10 * MAX_LENGTH].split("\n"):
             for name, pattern in labels.items():
                 if label := pattern.match(line):

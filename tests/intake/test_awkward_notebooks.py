@@ -299,3 +299,10 @@ def test_slow_imports_do_not_use_up_a_calls_time(grade, right):
     answer = SCHEDULE.replace("ONE", "1").replace("return", imports)
     with Sandbox([], limits=Limits(cpu=0.3)) as hasty:
         assert scores(grade(right.answering("linear_schedule", answer), within=hasty))["linear_schedule"] == 5
+
+
+@pytest.mark.parametrize("one", ["len(asked)", "len(eval('asked'))"])
+def test_an_answer_can_use_what_a_self_check_left(grade, right, one):
+    changed = right.answering("linear_schedule", SCHEDULE.replace("ONE", f"(1 + {one})"))
+    changed.node["cells"] = [c for c in changed.node["cells"] if "experiment" not in c["metadata"].get("tags", ())]
+    assert scores(grade(changed))["linear_schedule"] == 5
