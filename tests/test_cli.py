@@ -22,7 +22,7 @@ def test_without_a_sandbox_grade_refuses_until_told_to_trust(rlgrade, right, tmp
     (notebook := tmp_path / "a.ipynb").write_bytes(bytes(right))
     arguments = ("grade", "04_control", notebook, "--out", tmp_path / "out")
     assert "--no-sandbox" in rlgrade(*arguments, code=2, preexec_fn=without_landlock)
-    assert json.loads((tmp_path / "out" / "a" / "result.json").read_text())["score"] is None
+    assert not (tmp_path / "out").exists()
     rlgrade(*arguments, "--no-sandbox", preexec_fn=without_landlock)
     assert json.loads((tmp_path / "out" / "a" / "result.json").read_text())["score"] == 90
 

@@ -21,6 +21,7 @@ from grader.gradebook.workers import Graded, Job
 from grader.intake.discover import discover
 from grader.intake.roster import Roster
 from grader.results import Result
+from grader.sandbox.probe import require_sandbox
 from grader.training.gate import is_waiting
 
 Progress = Callable[[Iterator[Graded], int, str], Iterable[Graded]]
@@ -65,6 +66,8 @@ def run(
             raise UserError(f"{path} does not exist.")
         if path.resolve() == out.resolve():
             raise UserError("--out must not be the folder of submissions itself.")
+    if confined and not where.scheduler:
+        require_sandbox()  # before anything is entered, so that a refusal changes nothing
     # The sandbox is told its secrets in one message, which a shell's `class/*` could overflow.
     hidden = paths if len(paths) < 500 else sorted({path.absolute().parent for path in paths})
     job, done = Job(assignment.folder, (assignment.folder.parent, built_in(), out, *hidden), confined), Run()
