@@ -8,8 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from grader.cli.marking import Folder, RosterFile, TimesFile, read_tables, terminal
-from grader.cli.options import Course, Jobs, Name, cores, load
+from grader.cli.options import Course, Folder, Jobs, Name, RosterFile, TimesFile, cores, load, read_tables
 from grader.errors import UserError
 
 if TYPE_CHECKING:
@@ -114,13 +113,13 @@ def _grade(
     from rich.progress import MofNCompleteColumn, Progress
 
     from grader.feedback import summary
+    from grader.feedback.terminal import console
     from grader.gradebook import batch
     from grader.gradebook.crews import Where
-    from grader.training.gate import is_waiting
 
     if odd := [name for name in devices or () if not re.fullmatch(r"cpu|\d+|(GPU|MIG)-[\w/-]+", name)]:
         raise UserError(f"--device takes cpu, or a GPU's number or UUID as nvidia-smi shows it, and not {odd[0]!r}.")
-    console, where = terminal(), Where(tuple(devices or ()), scheduler)
+    where = Where(tuple(devices or ()), scheduler)
 
     def progress(results: Iterator["Graded"], total: int, doing: str) -> Iterator["Graded"]:
         # No refreshing thread: the workers are forked while the bar is up.
@@ -129,7 +128,7 @@ def _grade(
             task = bar.add_task(doing, total=total)
             for result in results:
                 yield result
-                bar.update(task, advance=1, refresh=True)
+                bar.update(task, advance=1, refresh=console.is_terminal)
             # With no GPU, nothing was tried, and a bar that stands at 0 would look like a fault.
             bar.update(task, visible=bool(bar.tasks[0].completed))
 
@@ -137,11 +136,7 @@ def _grade(
     try:
         run = batch.run(assignment, paths, out, jobs or cores(), confined, progress, roster, times, where)
     except KeyboardInterrupt:
-        console.print("Stopped. What was finished is saved; run the same command to go on.")
+        print("Stopped. What was finished is saved; run the same command to go on.")
         raise
-    summary.show(run, out, time.monotonic() - started, console)
-    if run.trained:
-        console.print(f"Trained and marked: {run.trained[True]}. Failed, and to be tried again: {run.trained[False]}.")
-    if waiting := sum(any(map(is_waiting, result.exercises)) for result in run.results):
-        console.print(f"{waiting} waiting for a GPU. Run the same command on a machine that has one.")
+    summary.show(run, out, time.monotonic() - started)
     return run

@@ -7,32 +7,14 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-if TYPE_CHECKING:
-    from rich.console import Console
+from grader.cli.options import Folder, RosterFile, TimesFile, read_tables
 
+if TYPE_CHECKING:
     from grader.gradebook.term import Term
-    from grader.intake.roster import Roster
 
 app = typer.Typer()
-Folder = Annotated[Path, typer.Argument(metavar="DIR", help="The --out folder of `rlgrade grade`.")]
 Student = Annotated[str, typer.Argument(metavar="STUDENT", help="An id, a login, an email address or a name.")]
 Reason = Annotated[str, typer.Option(help="Kept in the student's history, for staff.")]
-RosterFile = Annotated[
-    Path | None, typer.Option(help="A CSV of the class, or the LMS's export. It is kept for later runs.")
-]
-TimesFile = Annotated[Path | None, typer.Option(help="A CSV of students and when each `submitted`.")]
-
-
-def terminal() -> "Console":
-    from rich.console import Console
-
-    return Console(markup=False, highlight=False, emoji=False)
-
-
-def read_tables(roster: Path | None, times: Path | None) -> tuple["Roster | None", "Roster | None"]:
-    from grader.intake.roster import read
-
-    return read(roster) if roster else None, read(times, need_times=True) if times else None
 
 
 @app.command()
@@ -62,10 +44,9 @@ def policy(
     times: TimesFile = None,
 ) -> None:
     """Show or change the due date, the late penalty, which submission counts, and the roster."""
-    from grader.feedback.summary import listed
+    from grader.feedback.terminal import say, unmatched
     from grader.gradebook.deciding import record_times
     from grader.gradebook.term import Term
-    from grader.text import harmless
 
     people, table = read_tables(roster, times)
     with _changing(folder) as term:
@@ -78,7 +59,7 @@ def policy(
             term.book.put(people)
         newest = {handin.student: handin.submission for handin in term.book.handins()}
         if (table := table or people) and (strangers := record_times(Term(term.book), table, newest)):
-            print(harmless(f"These have a submission time, but match no submission: {listed(strangers)}"))
+            say(unmatched(strangers))
 
 
 @app.command()
@@ -89,18 +70,17 @@ def extend(
     reason: Reason = "",
 ) -> None:
     """Give a student a later deadline."""
-    from grader.feedback.summary import label
+    from grader.feedback.terminal import label, say
     from grader.gradebook.deciding import settle, whoami
     from grader.gradebook.entries import EXTENSION
     from grader.gradebook.term import Term
-    from grader.text import harmless
 
     with _changing(folder) as term:
         settle(term, term.standing(key := term.find(student)), EXTENSION, until, reason, whoami())
         standing = Term(term.book).standing(key)
         deadline = standing.lateness.deadline
         outcome = f"is due {term.policy.shown(deadline)}" if deadline else "is never late"
-        print(harmless(f"{label(standing.result)} {outcome}."))
+        say(f"{label(standing.result)} {outcome}.")
 
 
 @app.command()
@@ -111,19 +91,19 @@ def drop(
     reason: Reason = "",
 ) -> None:
     """Leave a student, or a stray file, out of every view and export. Nothing is erased."""
+    from grader.feedback.terminal import say
     from grader.gradebook.deciding import settle, whoami
     from grader.gradebook.entries import DROP
-    from grader.text import harmless
 
     with _changing(folder) as term:
         settle(term, term.standing(key := term.find(student)), DROP, "" if undo else "yes", reason, whoami())
-        print(harmless(f"{key} is {'back in the class' if undo else 'left out'}."))
+        say(f"{key} is {'back in the class' if undo else 'left out'}.")
 
 
 @app.command()
 def similar(folder: Folder) -> None:
     """Rank the pairs of submissions that are most alike. `review` shows them side by side."""
-    from grader.feedback.summary import label, show_lines
+    from grader.feedback.terminal import label, show_lines
     from grader.gradebook import store
     from grader.gradebook.term import Term
     from grader.review.similar import update
@@ -132,7 +112,7 @@ def similar(folder: Folder) -> None:
     with store.opened(folder) as book:
         names = {standing.student: label(standing.result) for standing in Term(book).standings()}
     lines = [f"{p.share:4.0%} {' and '.join(names[s] for s in p.students)}: {', '.join(p.parts)}" for p in pairs]
-    show_lines("Share of uncommon work that is alike", lines, terminal())
+    show_lines("Share of uncommon work that is alike", lines)
     print("\nLikeness is not proof, and it changes no grade." if pairs else "No two submissions are unusually alike.")
 
 
@@ -152,22 +132,21 @@ def export(
     """Write the grades for Canvas or Moodle, as CSV and JSON, and a zip of feedback."""
     from grader.export import bundle
     from grader.feedback import files
-    from grader.feedback.summary import grouped, show_lines
+    from grader.feedback.terminal import grouped, say, show_lines
     from grader.gradebook import store
-    from grader.text import harmless
 
     with store.opened(folder) as book:
         done = bundle.export(book, out or folder / files.EXPORT, [f.lower() for f in to or ()], column, unfinished)
     for path, note in done.written.items():
-        print(harmless(f"{path}: {note}"))
-    show_lines(f"No grade for the LMS yet ({len(done.held)})", grouped(done.held), terminal())
+        say(f"{path}: {note}")
+    show_lines(f"No grade for the LMS yet ({len(done.held)})", grouped(done.held))
 
 
 @contextlib.contextmanager
 def _changing(folder: Path) -> Iterator["Term"]:
     """Makes a change to the gradebook, and then shows what it did to the totals."""
     from grader.feedback import attention, files
-    from grader.feedback.summary import grouped, label, show_lines
+    from grader.feedback.terminal import grouped, label, show_lines
     from grader.gradebook import store
     from grader.gradebook.changes import total_of
     from grader.gradebook.term import Term
@@ -180,7 +159,7 @@ def _changing(folder: Path) -> Iterator["Term"]:
         standings = files.refresh(book)
     moved = [s.result for s in standings if before.get(s.student) not in (None, total_of(s.result))]
     lines = [f"{label(r)}: {before[r.student]} -> {total_of(r)}. {r.remark}" for r in moved]
-    show_lines("Changed", lines, terminal())
+    show_lines("Changed", lines)
     found = attention.of(standings)
     open_items = [item for kind in ("roster", "time", "stale", "outdated", "missing") for item in found.get(kind, ())]
-    show_lines("Needs attention", grouped(open_items), terminal())
+    show_lines("Needs attention", grouped(open_items))

@@ -13,7 +13,6 @@ from typing import Any
 import filelock
 import msgspec
 
-from grader.feedback.page import render
 from grader.gradebook.standing import Standing
 from grader.gradebook.store import FILE, Gradebook
 from grader.gradebook.term import Term
@@ -50,14 +49,6 @@ def summary(result: Result) -> dict[str, Any]:
     }
 
 
-def publish(out: Path, result: Result, stamp: str = "") -> None:
-    folder = folder_of(out, result.student)
-    folder.mkdir(exist_ok=True)
-    withdraw(out, result.student)
-    write(folder / "feedback.html", stamp + render(result))
-    write(folder / "result.json", json.dumps(summary(result), indent=2) + "\n")
-
-
 def lock(out: Path) -> filelock.BaseFileLock:
     """Held by whoever writes these files, since marking can go on during a run."""
     return filelock.FileLock(out / ".files.lock")
@@ -70,7 +61,12 @@ def hand_out(book: Gradebook, standing: Standing) -> None:
     with contextlib.suppress(FileNotFoundError), open(folder / "feedback.html", "rb", buffering=0) as page:
         if page.read(len(stamp)) == stamp.encode() and (folder / "result.json").exists():
             return
-    publish(book.folder, book.with_figures(standing.result, standing.attempt.id), stamp)
+    from grader.feedback.page import render  # slow to import, and most commands change no page
+
+    folder.mkdir(exist_ok=True)
+    withdraw(book.folder, standing.student)
+    write(folder / "feedback.html", stamp + render(book.with_figures(standing.result, standing.attempt.id)))
+    write(folder / "result.json", json.dumps(summary(standing.result), indent=2) + "\n")
 
 
 def refresh(book: Gradebook) -> list[Standing]:

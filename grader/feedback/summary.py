@@ -1,39 +1,42 @@
 """What the terminal shows at the end of a run: how the class did, and what needs attention."""
 
+import shlex
 import statistics
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from rich.console import Console
 from rich.table import Table
 
 from grader.feedback import attention
+from grader.feedback.terminal import console, grouped, label, listed, say, show_lines, unmatched
 from grader.gradebook.batch import Run
-from grader.gradebook.standing import Standing
-from grader.results import ExerciseResult, Result
-from grader.text import harmless
-
-MAX_LISTED = 25
+from grader.results import ExerciseResult
+from grader.training.gate import is_waiting
 
 
-def show(run: Run, out: Path, seconds: float, console: Console) -> None:
+def show(run: Run, out: Path, seconds: float) -> None:
     results = run.results
     statuses = ", ".join(f"{count} {status}" for status, count in Counter(r.status for r in results).most_common())
-    console.print(f"Graded {run.graded} new or changed in {seconds:.1f} s.\nClass of {len(results)}: {statuses}.")
+    print(f"Graded {run.graded} new or changed in {seconds:.1f} s.\nClass of {len(results)}: {statuses}.")
     if scores := [result.score for result in results if result.score is not None]:
-        console.print(
+        print(
             f"Totals out of {results[0].max_score}: mean {statistics.mean(scores):.1f}, "
             f"median {statistics.median(scores):g}, from {min(scores)} to {max(scores)}.\n"
         )
         console.print(_table([exercise for result in results for exercise in result.exercises]))
     names = {result.student: label(result) for result in results}
     changed = [f"{names.get(c.student, c.student)}: {c.before} -> {c.after}. {' '.join(c.why)}" for c in run.changes]
-    show_lines("Changed", changed, console)
-    show_lines("Needs attention", list(_attention(run)), console)
-    console.print("\n" + harmless(f"Grades: {out / 'grades.csv'}"), soft_wrap=True)
-    console.print(harmless(f"Feedback: {out / 'STUDENT' / 'feedback.html'}"), soft_wrap=True)
-    console.print(harmless(f"To mark: rlgrade review {out}"), soft_wrap=True)
+    show_lines("Changed", changed)
+    show_lines("Needs attention", list(_attention(run)))
+    print()
+    say(f"Grades: {out / 'grades.csv'}")
+    say(f"Feedback: {out / 'STUDENT' / 'feedback.html'}")
+    say(f"To mark: rlgrade review {shlex.quote(str(out))}")
+    if run.trained:
+        print(f"Trained and marked: {run.trained[True]}. Failed, and to be tried again: {run.trained[False]}.")
+    if waiting := sum(any(map(is_waiting, result.exercises)) for result in results):
+        print(f"{waiting} waiting for a GPU. Run the same command on a machine that has one.")
 
 
 def _table(exercises: Sequence[ExerciseResult]) -> Table:
@@ -64,31 +67,6 @@ def _attention(run: Run) -> Iterator[str]:
     if run.dropped:
         yield f"Left out, until `rlgrade drop --undo`: {listed(run.dropped)}"
     if run.strangers:
-        yield f"These have a submission time, but match no submission: {listed(run.strangers)}"
+        yield unmatched(run.strangers)
     if run.ignored:
         yield f"Ignored, as they are not notebooks: {listed(run.ignored)}"
-
-
-def grouped(items: Iterable[tuple[Standing, str]]) -> list[str]:
-    """What many students share is said once."""
-    alike: defaultdict[str, list[str]] = defaultdict(list)
-    for standing, text in items:
-        alike[text].append(label(standing.result))
-    return [f"{listed(students)}: {text}" for text, students in alike.items()]
-
-
-def label(result: Result) -> str:
-    return f"{result.name} ({result.student})" if result.name not in ("", result.student) else result.student
-
-
-def listed(names: Sequence[str], most: int = 8) -> str:
-    return ", ".join(names[:most]) + f" and {len(names) - most} more" * (len(names) > most)
-
-
-def show_lines(heading: str, lines: Sequence[str], console: Console) -> None:
-    if lines:
-        console.print(f"\n{heading}", style="bold")
-    for line in lines[:MAX_LISTED]:
-        console.print(f"  {harmless(line)[:600]}", soft_wrap=True)
-    if len(lines) > MAX_LISTED:
-        console.print(f"  and {len(lines) - MAX_LISTED} more; `rlgrade review` shows them all.")

@@ -5,7 +5,6 @@ from pathlib import Path
 from bs4 import BeautifulSoup
 from hypothesis import example, given
 from hypothesis import strategies as st
-from rich.console import Console
 
 from grader.feedback import files, summary
 from grader.feedback.page import render
@@ -32,13 +31,13 @@ def test_the_page_shows_no_reference_code(grade, right, control):
     assert "future" not in text and "future" in control.exercises["sarsa"].source
 
 
-def test_the_summary_cannot_steer_a_terminal_or_a_ci_log():
-    console = Console(file=io.StringIO(), markup=False, highlight=False)
+def test_the_summary_cannot_steer_a_terminal_or_a_ci_log(capsys):
     attempt = Attempt(1, "", "", Result(HOSTILE, "a", "unreadable", HOSTILE, 5, name=HOSTILE))
     change = Change(HOSTILE, "", "1", "2", (HOSTILE,))
-    summary.show(Run([weigh(attempt, None, {}, Policy())], 1, [HOSTILE], changes=[change]), Path("out"), 1, console)
-    text = console.file.getvalue()
-    assert "[bold]" in text
+    run = Run([weigh(attempt, None, {}, Policy())], ignored=[HOSTILE], changes=[change])
+    summary.show(run, Path("out"), 1)
+    text = capsys.readouterr().out
+    assert text.count("[bold]") == 5
     assert not any(marker in text for marker in ("\x1b", "::", "##["))
 
 
