@@ -4,11 +4,11 @@ import inspect
 import zlib
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 
-from grader.course.declare import Function
+from grader.course.declare import Finding, Function
 from grader.envs import TabularEnv
 from grader.judge.drivers import Driver
 from grader.sandbox import wire
@@ -16,6 +16,12 @@ from grader.sandbox.props import Data, Env, Prop, Rng
 from grader.sandbox.protocol import THEN, Call, Outcome, Raised, Returned
 
 PUBLIC = "public"  # the seed of the cases in the student's kit. A course's seed is a number, so it is never this.
+
+
+class Case(Protocol):
+    """What one of the tools asks of an answer, as data."""
+
+    def put_to(self, answer: "Answer") -> Finding: ...
 
 
 @dataclass
@@ -52,6 +58,9 @@ class Answer:
         if list(bound) != list(signature.parameters)[: len(bound)]:
             raise TypeError(f"give every argument of {self.name} up to the last that you give")
         return Call(self.name, {name: prop(value, seed) for name, value in bound.items()}, seed, **options)
+
+    def put(self, case: Case) -> Finding:
+        return case.put_to(self)
 
     def run(self, call: Call, in_place: bool = False) -> Outcome:
         outcome = self.perform(call)

@@ -1,15 +1,20 @@
 """What a learner lived through, worked out again by the judge from the calls that it made."""
 
+import itertools
 from dataclasses import dataclass
+from functools import cached_property, lru_cache
 
 import gymnasium as gym
 from msgspec import Struct
 
+from grader.sandbox import wire
 from grader.sandbox.host import Stopped
 from grader.sandbox.props import Ask, Env, Event, Log, Overrun, Policy, Reset
 
+TAMPERED = "tampered with the record of its own steps"
 
-class Transition(Struct, frozen=True):
+
+class Transition(Struct, frozen=True, gc=False):
     state: int
     action: int
     reward: float
@@ -19,17 +24,23 @@ class Transition(Struct, frozen=True):
     first: bool  # the environment was reset just before it
 
 
-class Choice(Struct, frozen=True):
+class Choice(Struct, frozen=True, gc=False):
+    number: int  # among all the calls of the policy
     state: int
-    q: list[float] | None
     action: int
     after_reset: bool
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Experience:
+    """It holds nothing that was learned, so learners that step and ask alike have the same one."""
+
     steps: list[Transition]
     choices: list[list[Choice]]  # choices[t] were made after t steps
+
+    @cached_property
+    def asks_twice(self) -> bool:
+        return any(len({choice.state for choice in gap}) < len(gap) for gap in self.choices)
 
     def describe(self, t: int) -> str:
         """Step t, which is counted from 0 here and from 1 in feedback."""
@@ -38,8 +49,19 @@ class Experience:
         return f"step {t + 1} (s={step.state}, a={step.action}, r={step.reward:g}, s'={step.successor}{ending})"
 
 
-def relive(log: list[Event], env_spec: Env, policy_spec: Policy) -> Experience:
-    so_far = Log()
+def relive(log: list[Event], env: Env, policy: Policy) -> tuple[Experience, list[list[float]]]:
+    """The experience, and the values that the policy was shown at each of its choices."""
+    shown = [event.q or [] for event in log if type(event) is Ask]
+    if {*map(len, shown)} - {policy.actions * policy.control}:
+        raise Stopped(TAMPERED)
+    moves = [Ask(event.state, None) if type(event) is Ask else event for event in log]
+    return _relived(wire.encode((moves, env, policy))), shown
+
+
+@lru_cache(maxsize=256)
+def _relived(run: bytes) -> Experience:
+    log, env_spec, policy_spec = wire.decode(run, tuple[list[Event], Env, Policy])
+    so_far, numbers = Log(), itertools.count()
     env, policy = env_spec.build(so_far), policy_spec.choices(so_far)
     experience = Experience([], [[]])
     state, first = 0, False
@@ -48,10 +70,8 @@ def relive(log: list[Event], env_spec: Env, policy_spec: Policy) -> Experience:
             if isinstance(event, Reset):
                 state, first = env.reset()[0], True
             elif isinstance(event, Ask):
-                if len(event.q or ()) != policy_spec.actions * policy_spec.control:
-                    raise ValueError
                 so_far.append(event)
-                experience.choices[-1].append(Choice(event.state, event.q, next(policy), first))
+                experience.choices[-1].append(Choice(next(numbers), event.state, next(policy), first))
             else:
                 successor, reward, terminated, truncated, _ = env.step(event.action)
                 experience.steps.append(
@@ -60,5 +80,5 @@ def relive(log: list[Event], env_spec: Env, policy_spec: Policy) -> Experience:
                 experience.choices.append([])
                 state, first = successor, False
     except (ValueError, gym.error.ResetNeeded, Overrun):
-        raise Stopped("tampered with the record of its own steps") from None
+        raise Stopped(TAMPERED) from None
     return experience

@@ -50,7 +50,7 @@ def first_wrong_update(run: "Replay", version: Function, played: Playback) -> st
     following = ""
     # Only a version that asks for the next action, even when the episode is over, uses it.
     if run.play(version, False, t + 1).asked and not step.terminated:
-        asked = [q.choice.action for q in played.questions if q.t == t + 1 and q.state == step.successor and q.choice]
+        asked = [c.action for q in played.questions if q.t == t + 1 and q.state == step.successor for c in q.choices]
         following = f" The next action is a'={asked[0]}." if asked else " The policy was not asked for a' at s'."
     if alpha := run.args.get("alpha"):
         targets = [before[entry] + (value - before[entry]) / alpha for value in (ours, theirs)]
@@ -103,8 +103,8 @@ def _shown(run: "Replay", played: Playback) -> Iterator[Sighting]:
     for question in played.questions:
         # After a step from a state to itself, the learner may ask before its update or after.
         looped = question.t and run.experience.steps[question.t - 1].state == question.state
-        if not question.choice or (looped and not question.choice.after_reset):
+        if not question.choices or (looped and not run.answering(question).after_reset):
             continue
-        if question.choice.q and question.q and question.state in run.graded:
-            for action in np.flatnonzero(differs(question.choice.q, question.q)).tolist():
-                yield question.t, (question.state, action), question.choice.q[action], question.q[action]
+        if (theirs := run.shown[run.answering(question).number]) and question.q and question.state in run.graded:
+            for action in np.flatnonzero(differs(theirs, question.q)).tolist():
+                yield question.t, (question.state, action), theirs[action], question.q[action]

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from grader.course.declare import Finding
 from grader.judge.answer import Answer
 from grader.judge.drivers import Driver
-from grader.judge.values import Found, against
+from grader.judge.values import against
 from grader.judge.words import kind_of, settings, show
 from grader.sandbox.protocol import Call, Returned
 
@@ -51,7 +51,7 @@ def frequencies(
     args = {**args, "draws": draws} if via else args
     call = answer.call(args, via, repeat=2 if then else draws, then=[list(more) for more in then])
     title = via.title(args) if via else f"{answer.name}({settings(args)})"
-    return Count(call, title, table, list(tied), float(floor), draws, classify, list(labels)).put_to(answer)
+    return answer.put(Count(call, title, table, list(tied), float(floor), draws, classify, list(labels)))
 
 
 class Count(Struct, tag=True):
@@ -72,7 +72,7 @@ class Count(Struct, tag=True):
             exec(self.classify, names)
         rows = np.arange(2 * len(then) or self.draws) // (2 if then else 1) % len(self.table)
         test = _Test(self.table, rows, self.tied, self.floor, then, names["classify"], self.labels)
-        return Found(self, against(answer, self.call, self.title, test.difference, EXACT))
+        return against(answer, self.call, self.title, test.difference, EXACT)
 
 
 class _Test:

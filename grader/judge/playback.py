@@ -1,6 +1,7 @@
 """Plays a student's experience back to a version of the solution, and notes what that version does."""
 
 from collections.abc import Mapping
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -11,13 +12,13 @@ from grader.envs import TabularEnv
 from grader.judge.experience import Choice, Experience
 
 
-class Question(Struct, frozen=True):
+class Question(Struct, frozen=True, gc=False):
     """A call that the version made to the policy, after `t` steps."""
 
     t: int
     state: int
     q: list[float] | None
-    choice: Choice | None  # the student's own call that answered it
+    choices: list[Choice]  # the student's own calls that could have answered it, all with one action
 
 
 class Diverged(Exception):
@@ -38,6 +39,7 @@ class Playback:
     def __init__(self, experience: Experience, env: TabularEnv, in_order: bool, upto: int | None = None) -> None:
         self.experience, self.steps, self.in_order = experience, experience.steps, in_order
         self.observation_space, self.action_space = env.observation_space, env.action_space
+        self.terminal = env.terminal
         self.forgiving, self.length = upto is not None, len(self.steps) if upto is None else upto
         self.t = self.wanted = 0
         self.was_reset = self.ended = False
@@ -94,13 +96,23 @@ class Playback:
             theirs = [choice for choice in theirs if not choice.after_reset][-1:] or theirs[:1]
         else:
             theirs = [choice for choice in theirs if choice.action == carried_out]
-        if len(theirs) > 1 and view:
-            theirs.sort(key=lambda choice: sum(abs(a - b) for a, b in zip(choice.q or (), view)))
         self.asked.append(state)
-        choice = theirs[0] if theirs else None
-        if choice or not self.ended:
-            self.questions.append(Question(self.t, int(state), view, choice))
-        return choice.action if choice else carried_out or 0
+        if theirs or not self.ended:
+            self.questions.append(Question(self.t, int(state), view, theirs))
+        return theirs[0].action if theirs else carried_out or 0
+
+    @cached_property
+    def not_chosen(self) -> int | None:
+        """The first step at which the student did not ask what the version asks, or did not act on the reply."""
+        unanswered = [question.t for question in self.questions if not question.choices]
+        ignored = [t for t, step in enumerate(self.steps) if self.actions[t] != step.action]
+        return min(*unanswered, *ignored, len(self.actions) - 1) if unanswered or ignored else None
+
+    @cached_property
+    def views(self) -> tuple[list[Question], np.ndarray]:
+        """The questions whose values can be compared with the student's, and those values."""
+        asked = [each for each in self.questions if each.choices and each.q and each.state not in self.terminal]
+        return asked, np.array([question.q for question in asked])
 
     def _starts(self, t: int) -> bool:
         return self.steps[t].first or (self.forgiving and self.steps[t - 1].terminated)

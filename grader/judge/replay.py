@@ -2,15 +2,16 @@
 
 from bisect import bisect_left
 from collections.abc import Callable
+from dataclasses import dataclass
 from functools import partial
-from typing import Any, Literal, Self
+from typing import Any, Literal, NamedTuple, Self
 
 import numpy as np
 
-from grader.course.declare import Fault, Function
+from grader.course.declare import Fault, Finding, Function
 from grader.envs import TabularEnv
 from grader.judge.answer import Answer, prop
-from grader.judge.experience import relive
+from grader.judge.experience import Choice, relive
 from grader.judge.first_wrong import first_wrong_update
 from grader.judge.playback import Playback, Question
 from grader.judge.values import differs
@@ -21,22 +22,63 @@ from grader.sandbox.props import Env, Log, Policy
 from grader.sandbox.protocol import Raised, Returned
 
 Updates = Literal["step", "episode", "table", "weights"]
+MAX_KEPT = 200_000  # steps, in all the playbacks that are kept: about 60 MB
+
+
+class Findings(NamedTuple):
+    """Kept apart, so that one fault fails only one of them."""
+
+    loop: Finding
+    policy: Finding
+    values: Finding
 
 
 def replay(
     answer: Answer, env: TabularEnv, *, control: bool = True, updates: Updates = "step", **args: Any
-) -> "Replay":
+) -> Findings:
     """Runs `answer(env, policy, episodes, ...)` with a random policy. Checks that ask alike share one run.
 
     A `control` learner calls policy(state, q), and any other policy(state). `updates` picks the words
     for a wrong value: the learner updates one entry each step, some each episode, or any at any step;
     or it returns weights, which have no row for each state, in place of a table.
     """
-    return Replay.shared(answer, env, args, control, updates)
+    names: Any = Findings._fields
+    return Findings(*(answer.put(Aspect(env, args, control, updates, name)) for name in names))
+
+
+@dataclass(frozen=True)
+class Aspect:
+    """A case of `replay`, and which of its findings."""
+
+    env: TabularEnv
+    args: dict[str, Any]
+    control: bool
+    updates: Updates
+    name: Literal["loop", "policy", "values"]
+
+    def put_to(self, answer: Answer) -> Finding:
+        finding: Finding = getattr(Replay.shared(answer, self.env, self.args, self.control, self.updates), self.name)
+        return finding
+
+
+class _Kept(dict[object, Playback]):
+    """What each version does with each experience. A class has few, whatever its learners make of them."""
+
+    steps = 0
+
+    def keep(self, key: object, played: Playback) -> None:
+        self.steps += len(played.questions) + played.t + 10
+        if self.steps > MAX_KEPT:
+            self.clear()
+            self.steps = 0
+        self[key] = played
+
+
+_kept = _Kept()
 
 
 class Replay:
-    """Its findings, `loop`, `policy` and `values`, are kept apart so that one fault fails only one of them."""
+    """One run of a student's learner."""
 
     repeats: Literal["same", "other"] | None = None  # of its Policy
 
@@ -55,12 +97,13 @@ class Replay:
         seeds = answer.rng(str(env.P.shape)).integers(1 << 32, size=2).tolist()
         spec, policy = Env.of(env, seeds[0]), Policy(states, actions, seeds[1], control, self.repeats)
         outcome = answer.run(answer.call({"env": spec, "policy": policy, **args}))
-        self.experience = relive(outcome.log, spec, policy)
+        self.experience, self.shown = relive(outcome.log, spec, policy)
+        self.settings = wire.encode(args)
         self.shape = np.shape(self.play(answer.reference, False, 0).table)
         self.graded = [state for state in range(states) if state not in env.terminal]
         self.rows = list(range(self.shape[0])) if updates == "weights" else self.graded  # of what it returns
         self._played: dict[tuple[Function, bool], tuple[str | None, Playback]] = {}
-        self.asks_twice = any(len({c.state for c in gap}) < len(gap) for gap in self.experience.choices)
+        self.asks_twice = self.experience.asks_twice
 
         self.returned = outcome.value if isinstance(outcome, Returned) else None
         self.table = self._table(self.returned)
@@ -87,10 +130,19 @@ class Replay:
         return self._find(version, self._values)
 
     def play(self, version: Function, in_order: bool, upto: int | None) -> Playback:
-        args = {name: prop(arg, 0).build(Log()) for name, arg in self.args.items()}
         self.answer.steps_played += len(self.experience.steps) if upto is None else upto
-        with np.errstate(all="ignore"):
-            return Playback(self.experience, self.env, in_order, upto).play(version, args)
+        if (key := (version, self.experience, self.settings, in_order, upto)) not in _kept:
+            args = {name: prop(arg, 0).build(Log()) for name, arg in self.args.items()}
+            with np.errstate(all="ignore"):
+                _kept.keep(key, Playback(self.experience, self.env, in_order, upto).play(version, args))
+        return _kept[key]
+
+    def answering(self, question: Question) -> Choice:
+        """The student's own call of the policy. Of several, it is the one whose values are nearest."""
+        if len(question.choices) == 1:
+            return question.choices[0]
+        ours = question.q or ()
+        return min(question.choices, key=lambda c: sum(abs(a - b) for a, b in zip(self.shown[c.number], ours)))
 
     def _loop_fault(self) -> str | None:
         return self.play(self.answer.reference, False, None).fault
@@ -123,31 +175,25 @@ class Replay:
     def _policy(self, version: Function, fault: str | None, played: Playback) -> str | None:
         if played.fault:
             return played.fault
-        unanswered = [question.t for question in played.questions if not question.choice]
-        ignored = [t for t, step in enumerate(self.experience.steps) if played.actions[t] != step.action]
-        if unanswered or ignored:
-            return self._not_chosen(min(*unanswered, *ignored, len(played.actions) - 1))
+        if played.not_chosen is not None:
+            return self._not_chosen(played.not_chosen)
         if self._values(version, fault, played):
             return None  # the values shown to the policy are then wrong too, through the same mistake
         if stale := self._stale(played):
             return (
                 f"Before step {stale.t + 1} the policy was asked about state {stale.state} with "
-                f"q={show(stale.choice and stale.choice.q)}, but that state's current values were {show(stale.q)}. "
-                "Give it that state's own values, as they are at that moment."
+                f"q={show(self.shown[self.answering(stale).number])}, but that state's current values were "
+                f"{show(stale.q)}. Give it that state's own values, as they are at that moment."
             )
         return None
 
     def _stale(self, played: Playback) -> Question | None:
         """The first call of the policy at which the learner showed it other values than the version does."""
-        shown = [
-            (question, question.choice.q)
-            for question in played.questions
-            if question.choice and question.q and question.state not in self.env.terminal
-        ]
-        if not shown:
+        questions, ours = played.views
+        if not questions:
             return None
-        wrong = differs([theirs for _, theirs in shown], [question.q for question, _ in shown]).any(axis=1)
-        return shown[wrong.argmax()][0] if wrong.any() else None
+        wrong = differs([self.shown[self.answering(question).number] for question in questions], ours).any(axis=1)
+        return questions[wrong.argmax()] if wrong.any() else None
 
     def _not_chosen(self, t: int) -> str:
         step, asked = self.experience.steps[t], self.experience.choices[t]
@@ -164,7 +210,7 @@ class Replay:
             return played.fault or "The table has another shape."
         if self.table is not None:
             wrong = differs(self.table[self.rows], ours[self.rows]).any()
-        elif self.control and all(question.choice for question in played.questions):
+        elif self.control and all(question.choices for question in played.questions):
             # With no table to look at, the values that were shown to the policy still tell.
             wrong = bool(self._stale(played))
         else:

@@ -2,15 +2,14 @@
 
 import warnings
 from collections.abc import Callable
-from dataclasses import dataclass
-from functools import lru_cache
+from functools import cache, lru_cache, partial
 from typing import Any
 
 import numpy as np
 from msgspec import Struct
 from msgspec.structs import replace
 
-from grader.course.declare import Fault, Finding, Function
+from grader.course.declare import Finding, Function
 from grader.judge.answer import Answer
 from grader.judge.drivers import Driver
 from grader.judge.recorded import Recorded
@@ -51,7 +50,7 @@ def compare(
     With `via`, that driver gets the answer and the arguments, and returns a dict of observations.
     """
     title = via.title(args) if via else f"{answer.name}({settings(args)})"
-    return Comparison(answer.call(args, via), title, ties, tolerance, in_place).put_to(answer)
+    return answer.put(Comparison(answer.call(args, via), title, ties, tolerance, in_place))
 
 
 class Comparison(Struct, tag=True):
@@ -75,18 +74,7 @@ class Comparison(Struct, tag=True):
                 answer.slips["Actions as ints"] = "Your actions are floats, which cannot index a table. Return ints."
             return None
 
-        return Found(self, against(answer, self.call, self.title, difference, in_place=self.in_place))
-
-
-@dataclass(frozen=True, eq=False)
-class Found:
-    """A finding, with the case that it came from."""
-
-    case: object
-    finding: Finding
-
-    def __call__(self, version: Function) -> Fault | None:
-        return self.finding(version)
+        return against(answer, self.call, self.title, difference, in_place=self.in_place)
 
 
 def against(
@@ -102,11 +90,11 @@ def against(
     `expected` stands for the reference's result where that needs no call.
     """
     theirs = answer.run(call, in_place)
-    request = request_for(call)
+    request = cache(partial(request_for, call))
 
     def finding(version: Function) -> str | None:
         answer.steps_played += DRIVEN * bool(call.driver)
-        ours = expected if expected and version is answer.reference else performed(version, request)
+        ours = expected if expected and version is answer.reference else performed(version, request())
         if isinstance(ours, Raised) and version is answer.reference:
             # Again, so that the traceback shows the master's line.
             if not call.driver:

@@ -10,6 +10,7 @@ from grader.course.declare import Fault, Finding, Function, Variant
 from grader.course.exercise import Exercise
 from grader.judge.answer import Answer
 from grader.judge.diagnosis import Diagnosis
+from grader.judge.plans import findings_of
 from grader.results import CheckResult, ExerciseResult
 from grader.sandbox.protocol import Call, Outcome, Raised
 
@@ -28,7 +29,7 @@ def judge(
     exercise: Exercise, seed: int | str, perform: Callable[[Call], Outcome], explain: Callable[[Raised], str]
 ) -> ExerciseResult:
     answer = Answer(exercise.name, exercise.reference, seed, perform, explain)
-    findings = {check.name: list(check.run(answer)) for check in exercise.checks}
+    findings = {check.name: findings_of(check, answer) for check in exercise.checks}
     faults = _faults(exercise, findings, exercise.reference)
     for version in filter(None, (exercise.version([form]) for form in exercise.forms)):
         faults = faults and min(faults, _faults(exercise, findings, version), key=len)
@@ -43,7 +44,7 @@ def passes(exercise: Exercise, seed: int | str, perform: Callable[[Call], Outcom
     versions = [exercise.reference, *filter(None, (exercise.version([form]) for form in forms))]
     findings: list[Finding] = []
     for check in exercise.checks:
-        if not (more := list(check.run(answer))):
+        if not (more := findings_of(check, answer)):
             return None
         # Another right form is tried only once the reference has been ruled out.
         unseen, findings = more, findings + more

@@ -138,4 +138,4 @@ class _Thawed(Exercise):
 
 
 def _findings(cases: list[Case], answer: Answer) -> Iterator[Finding]:
-    return (case.put_to(answer) for case in cases)
+    return map(answer.put, cases)

@@ -17,14 +17,15 @@ from msgspec.structs import replace
 
 from grader.course.assignment import Assignment
 from grader.course.blame import blaming
-from grader.course.declare import Finding, Function, Variant
+from grader.course.declare import Function, Variant
 from grader.course.exercise import Exercise
 from grader.judge.answer import PUBLIC, Answer, prop
 from grader.judge.frequency import Count
+from grader.judge.plans import plan
 from grader.judge.playback import Diverged, Playback
 from grader.judge.recorded import Record, Recorded, Tape, key
-from grader.judge.replay import Replay
-from grader.judge.values import Found, performed, request_for
+from grader.judge.replay import Aspect
+from grader.judge.values import performed, request_for
 from grader.kit.cases import Case, Cases, Contents, PublicCheck, PublicExercise, PublicVariant
 from grader.kit.taped import Fickle, Run, Steady
 from grader.release.portable import NotPortable, module_for
@@ -80,16 +81,15 @@ def inputs(case: Case) -> bytes:
 
 
 def _cases(exercise: Exercise, seed: str) -> dict[str, list[Case]]:
-    answer = Answer(exercise.name, exercise.reference, seed, lambda call: Raised("", ""), str)
-    return {check.name: [*filter(None, map(_case, check.run(answer)))] for check in exercise.checks}
+    planned = {check.name: plan(check, exercise.name, exercise.reference, seed) for check in exercise.checks}
+    return {name: [*filter(None, map(_case, cases))] for name, cases in planned.items()}
 
 
-def _case(finding: Finding) -> Case | None:
+def _case(case: object) -> Case | None:
     """As a kit will read it. A finding that a checks.py wrote for itself has no case, and stays hidden."""
-    case: Any = finding.case if isinstance(finding, Found) else None
-    if isinstance(run := getattr(finding, "__self__", None), Replay):
-        args = {name: prop(arg, 0) for name, arg in run.args.items()}
-        case = Run(Env.of(run.env, 0), args, run.control, run.updates, finding.__name__)  # type: ignore[arg-type]
+    if isinstance(case, Aspect):
+        args = {name: prop(arg, 0) for name, arg in case.args.items()}
+        case = Run(Env.of(case.env, 0), args, case.control, case.updates, case.name)
     if isinstance(case, Count) and case.classify:
         try:
             case = replace(case, classify=module_for(case.classify, "classify"))
