@@ -4,8 +4,8 @@ The reference runs here in the judge. The guest gets its results, and never its 
 """
 
 import time
-from collections.abc import Mapping
-from functools import partial
+from collections.abc import Callable, Mapping
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -28,22 +28,36 @@ class Lender:
         self.uses = 0
 
     def lend(self, request: Borrow) -> Outcome:
+        rng = cache(np.random.default_rng)  # kept from call to call, so that each draws afresh
         self._check_budget()
         try:
-            exercise = self.exercises[request.name]
-            args = [self._built(arg, request.tensors) for arg in request.args]
-            kwargs = {key: self._built(arg, request.tensors) for key, arg in request.kwargs.items()}
+            if len(wire.encode(request)) > MAX_BYTES:
+                raise ValueError
             with np.errstate(all="ignore"):
-                if len(wire.encode(request)) <= MAX_BYTES and exercise.lent and exercise.lent(*args, **kwargs):
-                    result = exercise.reference(*args, **kwargs)
-                    if request.tensors:
-                        result = result, tensors.gradients(result, [*args, *kwargs.values()])
-                    return Returned(wire.plain(result))
+                results = [self._result(request, rng)]
+                more = min(request.times - 1, MAX_USED // (len(wire.encode(results)) + 64))
+                results += [self._result(request, rng) for _ in range(more)]
         except Stopped:
             raise
         except Exception:  # its text could quote the reference
-            pass
-        return Raised("", "")
+            return Raised("", "")
+        return Returned(results)
+
+    def _result(self, request: Borrow, rng: Callable[[int], np.random.Generator]) -> Any:
+        def built(arg: Data | Rng | tensors.Tensor | Handle) -> Any:
+            if isinstance(arg, tensors.Tensor):
+                return tensors.as_tensors(np.asarray(arg.array)).requires_grad_(arg.gradient)
+            if isinstance(arg, Handle):
+                return _Remote(self, arg.number, request.tensors)
+            return rng(arg.seed) if isinstance(arg, Rng) else arg.build(Log())
+
+        self._check_budget()
+        exercise = self.exercises[request.name]
+        args, kwargs = [*map(built, request.args)], {key: built(arg) for key, arg in request.kwargs.items()}
+        if not (exercise.lent and exercise.lent(*args, **kwargs)):
+            raise ValueError
+        result = exercise.reference(*args, **kwargs)
+        return wire.plain((result, tensors.gradients(result, [*args, *kwargs.values()])) if request.tensors else result)
 
     def use(self, handle: int, method: str, args: tuple[Any, ...]) -> Any:
         self.uses += 1
@@ -52,11 +66,6 @@ class Lender:
         if isinstance(outcome, Raised):
             raise ValueError
         return outcome.value
-
-    def _built(self, arg: Data | Rng | tensors.Tensor | Handle, in_torch: bool) -> Any:
-        if isinstance(arg, tensors.Tensor):
-            return tensors.as_tensors(np.asarray(arg.array)).requires_grad_(arg.gradient)
-        return _Remote(self, arg.number, in_torch) if isinstance(arg, Handle) else arg.build(Log())
 
     def _check_budget(self) -> None:
         if time.process_time() > self.deadline or self.uses > MAX_USES:

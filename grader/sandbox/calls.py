@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from grader.sandbox.props import Data, Log
+from grader.sandbox.props import Data, Log, fresh
 from grader.sandbox.protocol import THEN, Call, Outcome, Raised, Returned
 from grader.sandbox.wire import encode, plain
 
@@ -18,22 +18,19 @@ def perform(function: Callable[..., Any], call: Call) -> Outcome:
     log = Log()
     try:
         args = {name: prop.build(log) for name, prop in call.args.items()}
-        containers = {
-            name: prop
-            for name, prop in call.args.items()
-            if isinstance(prop, Data) and isinstance(prop.value, np.ndarray | list)
-        }
+        data = ((name, prop.value) for name, prop in call.args.items() if isinstance(prop, Data))
+        containers = [(name, value) for name, value in data if isinstance(value, np.ndarray | list)]
         if call.driver:
             function = partial(_drivers(call.driver[0])[call.driver[1]], function)
         by_name = bool(call.driver) or _takes_names(function, args)
         results = []
         for _ in range(call.repeat or 1):
-            for name, prop in containers.items():
-                args[name] = prop.build(log)
+            for name, value in containers:
+                args[name] = fresh(value)
             results.append(function(**args) if by_name else function(*args.values()))
-        changed = [name for name, prop in containers.items() if _differs(args[name], prop.value)]
+        changed = [name for name, value in containers if _differs(args[name], value)]
         if call.then:
-            turns = [(made, [Data(arg).build(log) for arg in more], more) for more in call.then for made in results]
+            turns = [(made, [*map(fresh, more)], more) for more in call.then for made in results]
             results = [made(*given) for made, given, _ in turns]
             changed += [THEN] * any(_differs(given, more) for _, given, more in turns[:20])
         return Returned(plain(results if call.repeat or call.then else results[0]), list(log), changed)

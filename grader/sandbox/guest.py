@@ -2,36 +2,28 @@
 
 import builtins
 import contextlib
-import glob
 import importlib
 import marshal
 import os
 import sys
 import types
-from functools import partial
 from typing import Any
-
-import numpy as np
 
 from grader.intake.reader import read
 from grader.intake.records import Outline
-from grader.sandbox import kernel, tensors, wire
+from grader.sandbox import kernel, wire
+from grader.sandbox.borrowed import Borrowed
 from grader.sandbox.calls import perform, raised
 from grader.sandbox.props import Data, Rng
 from grader.sandbox.protocol import (
-    Borrow,
     Call,
     Execute,
     Forget,
-    Handle,
-    Outcome,
     Preload,
-    Raised,
     Read,
     Request,
     Returned,
     Settle,
-    Use,
 )
 
 
@@ -61,14 +53,19 @@ class Guest:
                 reply = wire.encode(raised(error))
             wire.send(self.replies, reply)
 
+    def exchange(self, message: object, kind: Any) -> Any:
+        wire.send(self.replies, wire.encode(message))
+        return wire.decode(wire.receive(self.requests), kind)
+
     def answer(self, request: Request) -> object:
         match request:
             case Forget():
                 self.begin()
                 os.chdir(self.folder)
-                for file in glob.glob("*.py"):  # the modules that %%writefile made
-                    sys.modules.pop(file.removesuffix(".py"), None)
-                importlib.invalidate_caches()
+                for file in os.listdir():  # the modules that %%writefile made
+                    if file.endswith(".py"):
+                        sys.modules.pop(file.removesuffix(".py"), None)
+                sys.path_importer_cache.pop(self.folder, None)
             case Read():
                 return read(request.data, request.outline)
             case Preload():
@@ -81,7 +78,7 @@ class Guest:
                 self.history.append(dict(self.names))
             case Settle():
                 self.undo_reuse(request.uses)
-                self.names.update({name: partial(self.borrow, name) for name in request.borrowed})
+                self.names.update({name: Borrowed(name, self.exchange) for name in request.borrowed})
             case Call():
                 if request.name not in self.names:
                     raise NameError(f"name {request.name!r} is not defined")
@@ -96,40 +93,6 @@ class Guest:
                 if name in names and all(hasattr(names[name], attribute) for attribute in attributes):
                     self.names[name] = names[name]
                     break
-
-    def borrow(self, name: str, /, *args: Any, **kwargs: Any) -> Any:
-        """Has the judge make the call."""
-        held: list[Any] = []
-        given, torch = [*args, *kwargs.values()], sys.modules.get("torch")
-        in_torch = bool(torch and any(isinstance(arg, torch.Tensor | torch.nn.Module) for arg in given))
-
-        def sendable(value: Any) -> Data | Rng | tensors.Tensor | Handle:
-            if torch and isinstance(value, torch.Tensor):
-                return tensors.Tensor(wire.plain(value), value.requires_grad)
-            if isinstance(value, np.random.Generator):
-                return Rng(int(value.integers(1 << 62)))
-            if callable(value) or hasattr(value, "step"):
-                held.append(value)
-                return Handle(len(held) - 1)
-            return Data(wire.plain(value))
-
-        message: object = Borrow(name, [*map(sendable, args)], {k: sendable(v) for k, v in kwargs.items()}, in_torch)
-        failure: BaseException = ValueError(f"{name} cannot take these arguments")
-        while True:
-            wire.send(self.replies, wire.encode(message))
-            match wire.decode(wire.receive(self.requests), Outcome | Use):
-                case Returned([value, slopes]) if in_torch:
-                    return tensors.connected(tensors.as_tensors(value), tensors.as_tensors(slopes), given)
-                case Returned(value):
-                    return value
-                case Raised():
-                    raise failure
-                case Use(handle, method, arguments):
-                    try:
-                        arguments = tensors.as_tensors(arguments) if in_torch else arguments
-                        message = Returned(wire.plain(getattr(held[handle], method)(*arguments)))
-                    except BaseException as error:
-                        failure, message = error, Raised("", "")
 
 
 def warm_up() -> None:

@@ -49,7 +49,7 @@ class Data(Struct, tag=True):
     value: Any
 
     def build(self, log: Log) -> Any:
-        return _fresh(self.value)
+        return fresh(self.value)
 
 
 class Rng(Struct, tag=True):
@@ -72,7 +72,7 @@ class Lookup(Struct, tag=True):
             found = self.values
             for key in (*keys, *named.values()):
                 found = found[int(key) % len(found)]
-            return _fresh(found)
+            return fresh(found)
 
         return lookup
 
@@ -111,11 +111,11 @@ class Script(Struct, tag=True):
         return policy
 
 
-def _fresh(value: Any) -> Any:
+def fresh(value: Any) -> Any:
     """A copy. Tuples cross the pipe as lists, so the lists inside a list are made tuples again."""
-    if isinstance(value, list):
-        return [tuple(item) if isinstance(item, list) else item for item in value]
-    return value.copy() if isinstance(value, np.ndarray) else value
+    if isinstance(value, np.ndarray):
+        return value.copy()
+    return [tuple(item) if isinstance(item, list) else item for item in value] if isinstance(value, list) else value
 
 
 class Env(Struct, tag=True):

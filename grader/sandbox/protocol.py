@@ -86,6 +86,7 @@ class Borrow(Struct, tag=True):
     args: list[Data | Rng | Tensor | Handle]
     kwargs: dict[str, Data | Rng | Tensor | Handle]
     tensors: bool = False  # arrays then stand for tensors, and the result comes with its gradients
+    times: int = 1  # the reply is a list of this many results, or fewer
 
 
 class Use(Struct, tag=True):

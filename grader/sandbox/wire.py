@@ -6,10 +6,10 @@ Nothing is ever unpickled, and every message is checked against the type that it
 import math
 from collections.abc import Mapping, Sequence
 from functools import cache
-from typing import IO, Any
+from typing import IO, Annotated, Any
 
 import numpy as np
-from msgspec import msgpack
+from msgspec import Meta, msgpack
 
 MAX_ARRAY_CELLS = 1 << 28
 
@@ -44,9 +44,10 @@ def receive(pipe: IO[bytes], limit: int = 1 << 32) -> bytes:
 
 def plain(value: Any) -> Any:
     """A copy of `value` as numbers, text, lists, dicts and arrays. Any other object becomes its type's name."""
-    if value is None or type(value) in (bool, float) or (type(value) is int and abs(value) < 1 << 63):
+    kind = type(value)
+    if (kind is int and abs(value) < 1 << 63) or kind is float or kind is bool or value is None:
         return value
-    if type(value) is np.int64:  # what most choices of action are, by the thousand
+    if kind is np.int64:  # what most choices of action are, by the thousand
         return int(value)
     if isinstance(value, np.generic) and value.dtype.kind in "biuf":
         return float(value) if value.dtype.kind == "f" else value.item()
@@ -81,9 +82,9 @@ def _pack(value: object) -> object:
 
 
 def _unpack(code: int, data: memoryview) -> np.ndarray:
-    dtype, shape, cells = msgpack.decode(data, type=tuple[str, tuple[int, ...], bytearray])
+    dtype, shape, cells = _ARRAY.decode(data)
     # An empty array can claim any shape, and would be costly to print or to walk.
-    if len(dtype) > 4 or dtype[1:2] not in "biuf" or math.prod(max(n, 1) for n in shape[:65]) > MAX_ARRAY_CELLS:
+    if len(dtype) > 4 or dtype[1:2] not in "biuf" or math.prod(filter(None, shape[:65])) > MAX_ARRAY_CELLS:
         raise ValueError("not a numeric array")
     return np.frombuffer(cells, dtype).reshape(shape)
 
@@ -93,4 +94,5 @@ def _decoder(kind: Any) -> msgpack.Decoder[Any]:
     return msgpack.Decoder(kind, ext_hook=_unpack)
 
 
+_ARRAY = msgpack.Decoder(tuple[str, tuple[Annotated[int, Meta(ge=0)], ...], bytearray])
 _ENCODER = msgpack.Encoder(enc_hook=_pack)

@@ -37,3 +37,10 @@ def test_the_notebook_of_another_assignment_is_named(grade, control):
     for name in ("01_bandits", "03_td", "05_model_based"):
         result = grade(Notebook.of(load(find(name, built_in()))), assignment=control)
         assert (result.status, result.message) == ("unreadable", f"This is the notebook of another assignment, {name}.")
+
+
+def test_a_lent_random_choice_hides_no_generator_that_is_seeded_at_every_call(grade, right, control):
+    helper = right.mistaken("epsilon_greedy", control.exercises["epsilon_greedy"].mistakes[0].name)
+    seeded = control.exercises["decaying_policy"].source.replace("epsilon, rng)", "epsilon, np.random.default_rng(1))")
+    assert lost(grade(helper)) == {"epsilon_greedy"}
+    assert lost(grade(helper.answering("decaying_policy", seeded))) == {"epsilon_greedy", "decaying_policy"}
