@@ -13,6 +13,7 @@ from concurrent.futures import ProcessPoolExecutor, as_completed
 from concurrent.futures.process import BrokenProcessPool
 from dataclasses import dataclass
 from functools import cache
+from multiprocessing.sharedctypes import Synchronized
 from pathlib import Path
 
 from grader.course.assignment import Assignment, load
@@ -61,7 +62,7 @@ def grade_all(assignment: Assignment, job: Job, submissions: Sequence[Submission
 @contextlib.contextmanager
 def pool_of(size: int) -> Iterator[ProcessPoolExecutor]:
     context = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
-    with ProcessPoolExecutor(size, context, _start) as pool:
+    with ProcessPoolExecutor(size, context, _start, (context.Value("i", 0), size)) as pool:
         try:
             yield pool
         except BaseException:
@@ -70,7 +71,12 @@ def pool_of(size: int) -> Iterator[ProcessPoolExecutor]:
             raise
 
 
-def _start() -> None:
+def _start(started: "Synchronized[int]", size: int) -> None:
+    with started.get_lock():
+        number = started.value = started.value + 1
+    if sys.platform == "linux" and size <= len(cores := sorted(os.sched_getaffinity(0))):
+        # A judge and its guest take turns hundreds of times a notebook, which is quickest on one core.
+        os.sched_setaffinity(0, cores[number - 1 :: size])
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     gc.freeze()  # as in the zygote
     gc.set_threshold(20_000)
