@@ -23,6 +23,7 @@ class Parsed:
     source: Excerpt
     names: Names
     supplied: bool
+    apart: bool = False  # as under %%timeit: in a notebook, what it defines does not last
 
     @property
     def from_the_lesson(self) -> bool:
@@ -91,7 +92,9 @@ class Planner:
                 if name in self.changeable:
                     waiting.append(("exposed", name))
                 if name in ("globals", "eval"):
-                    waiting += [("needed", other) for other in self.writers]
+                    waiting += [
+                        ("needed", other) for s in self.statements if not s.from_the_lesson for other in s.names.binds
+                    ]
                 continue
             for number in self.readers.get(name, ()):
                 statement = self.statements[number]

@@ -3,12 +3,13 @@
 import __future__
 
 import ast
+import contextlib
 import marshal
 import platform
 import re
 
 from grader.intake import notebook, syntax
-from grader.intake.names import DYNAMIC, names_of
+from grader.intake.names import names_of
 from grader.intake.notebook import Cell
 from grader.intake.plan import Parsed, Planner
 from grader.intake.records import Lost, Outline, Reading, Statement
@@ -46,10 +47,15 @@ def read(data: bytes, outline: Outline) -> Reading:
         if not (is_code or defined.intersection(outline.exercises) or any(statement.supplied for statement in own)):
             prose.append(cell)
 
+    # Code that runs apart from the notebook counts only where nothing else defines the name.
+    lasting = {name for each in parsed if not (each.apart or each.from_the_lesson) for name in each.names.binds}
+    parsed = [each for each in parsed if not (each.apart and lasting & (each.names.binds | each.names.alters))]
     planner = Planner(parsed, outline.exercises)
     programs = {name: planner.program(name) for name in outline.exercises}
     as_written = {name: planner.program(name, as_written=True) for name in outline.exercises}
     needed = {number for program in programs.values() for number in program.statements}
+    if asking := [parsed[number].source.cell for number in sorted(needed) if "input" in parsed[number].names.reads]:
+        notes.append(f"Cell {asking[0]} calls input(), which nobody answers in grading. It gave '', or 1 as a number.")
     theirs = [number for number, statement in enumerate(parsed) if not statement.from_the_lesson][:MAX_OWN]
     # The prelude imports Matplotlib for the experiments, and that takes longer than grading a whole notebook.
     wanted = {name for number in theirs for name in parsed[number].names.reads}
@@ -81,7 +87,7 @@ def _parse_code(cells: list[Cell], outline: Outline) -> tuple[dict[int, list[Par
     # The lesson's self-checks and experiments are most of the code, and it is rare that anything reads what they set.
     wanted = {*outline.exercises, *(name for own in parsed.values() for each in own for name in each.names.reads)}
     trials = [cell for cell in code if cell.source in outline.trials]
-    if wanted & DYNAMIC.union(*(outline.trials[cell.source] for cell in trials)):
+    if any(wanted.intersection(outline.trials[cell.source]) for cell in trials):
         parsed |= {cell.number: _parse(cell, outline) for cell in trials}
     return parsed, errors
 
@@ -89,13 +95,15 @@ def _parse_code(cells: list[Cell], outline: Outline) -> tuple[dict[int, list[Par
 def _parse(cell: Cell, outline: Outline) -> list[Parsed]:
     lines = cell.source.split("\n")
     parsed = []
-    for node in syntax.statements(cell.source):
+    lasting, apart = syntax.statements(cell.source)
+    for place, node in enumerate(lasting + apart):
         line, text = syntax.text_of(node, lines)
         # Statements that share a line are told apart by their own text.
         if node.col_offset and line == node.end_lineno:
-            text = ast.unparse(node)
+            with contextlib.suppress(ValueError):  # an f-string that this Python cannot write
+                text = ast.unparse(node)
         supplied = not cell.number or syntax.key(text) in outline.statements or bool(FROM_THE_KIT.match(text))
-        parsed.append(Parsed(node, Excerpt(cell.number, line, text), names_of(node), supplied))
+        parsed.append(Parsed(node, Excerpt(cell.number, line, text), names_of(node), supplied, place >= len(lasting)))
     return parsed
 
 

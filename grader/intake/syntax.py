@@ -1,23 +1,35 @@
 """A code cell's text to Python statements, with IPython's own syntax taken out and line numbers kept."""
 
 import ast
+import contextlib
 import re
-import sys
 import warnings
 from collections.abc import Iterator
 
+from grader.intake import newer
+
+CELL_MAGIC = re.compile(r"((?:[ \t]*(?:#.*)?\n)*)[ \t]*%%(\S+)(.*)")
 OTHER_LANGUAGES = "bash sh shell cmd system sx ! script html HTML javascript js latex markdown svg perl ruby sql R"
+LASTING = ("time", "capture", "prun", "debug", "cython")  # the cell magics whose definitions the notebook keeps
+TIME = re.compile(r"^([ \t]*(?:[^=#\n]{1,99}=[ \t]*)?)%time[ \t]+", re.MULTILINE)
+# Which GPU a run gets is the grader's choice.
+ENV = re.compile(r"^([ \t]*)%(?:set_)?env[ \t]+(?!CUDA_)(\w+)[ \t=]+(.*)", re.MULTILINE)
+AUTOMAGIC = re.compile(r"\A(\s*+)(?=(?:pip|conda|cd|ls|mkdir|run) [-\w./].*+\s*\Z)")  # a lone line needs no %
+ALWAYS = "__builtins__ and "  # a statement that starts so is in every program: see names.DYNAMIC
 DEFINITIONS = (ast.FunctionDef, ast.ClassDef, ast.Import, ast.ImportFrom)
 
 
-def statements(source: str) -> list[ast.stmt]:
-    """Raises SyntaxError if the cell would not run in a notebook either."""
+def statements(source: str) -> tuple[list[ast.stmt], list[ast.stmt]]:
+    """Those whose effects last, and those that run apart from the notebook, as under %%timeit.
+
+    Raises SyntaxError if the cell would not run in a notebook either.
+    """
     with warnings.catch_warnings(action="ignore"):
         try:
-            tree = ast.parse(source)
+            return list(_flattened(ast.parse(source).body)), []
         except (SyntaxError, ValueError):
-            tree = _parsed(_without_magics(source))
-    return list(_flattened(tree.body))
+            lasting, apart = _with_magics(source)
+    return list(_flattened(lasting)), list(_flattened(apart))
 
 
 def text_of(node: ast.stmt, lines: list[str]) -> tuple[int, str]:
@@ -31,35 +43,33 @@ def key(text: str) -> str:
     return " ".join(text.split())
 
 
-def _parsed(source: str) -> ast.Module:
-    """Python 3.12 allows f-strings that 3.11 does not. One in a print is no reason to lose an answer."""
-    lines = source.split("\n")
-    while True:
-        try:
-            return ast.parse("\n".join(lines))
-        except SyntaxError as error:
-            at = min((error.lineno or 1), len(lines)) - 1
-            line = re.fullmatch(r"(\s*)print\(.*\)\s*", lines[at])
-            if sys.version_info >= (3, 12) or "f-string" not in error.msg or not line:
-                raise
-            lines[at] = f"{line[1]}pass"
+def _with_magics(source: str) -> tuple[list[ast.stmt], list[ast.stmt]]:
+    lasting = True
+    while magic := CELL_MAGIC.match(source):
+        body = source[magic.end() :]
+        source, lasting = magic[1] + body, lasting and magic[2] in LASTING
+        if magic[2] in OTHER_LANGUAGES.split():
+            return [], []
+        if magic[2] in ("writefile", "file"):
+            writing = ast.parse(f"{ALWAYS}get_ipython().writefile({magic[3]!r}, {body[1:]!r})").body
+            with contextlib.suppress(SyntaxError):
+                return writing, _python(source) if ".py" in magic[3] else []
+            return writing, []
+    return (_python(source), []) if lasting else ([], _python(source))
 
 
-def _without_magics(source: str) -> str:
+def _python(source: str) -> list[ast.stmt]:
     from IPython.core.inputtransformer2 import TransformerManager
 
-    while magic := re.match(r"((?:[ \t]*(?:#.*)?\n)*)[ \t]*%%(\S+)(.*)", source):
-        body = source[magic.end() :]
-        if magic[2] in ("writefile", "file") and (words := magic[3].split()):
-            # A module of helpers. Naming __builtins__ has it always run: see names.DYNAMIC.
-            mode = "a" if len(words) > 1 else "w"
-            return f"open({words[-1]!r}, {mode!r}).write({body[1:]!r}) and __builtins__"
-        source = "" if magic[2] in OTHER_LANGUAGES.split() else magic[1] + body
-    source = re.sub(r"(?m)^([ \t]*(?:[\w, ]+=[ \t]*)?)%time[ \t]+", r"\1", source)
+    source = AUTOMAGIC.sub(r"\1%", TIME.sub(r"\1", source))
+    source = ENV.sub(lambda env: f"{env[1]}{ALWAYS}get_ipython().set_env({env[2]!r}, {env[3].strip()!r})", source)
     # The transformer drops blank lines at the top.
     blank_lines = source[: len(source) - len(source.lstrip())].count("\n")
-    python: str = TransformerManager().transform_cell(source)
-    return "\n" * blank_lines + python
+    source = "\n" * blank_lines + TransformerManager().transform_cell(source)
+    try:
+        return ast.parse(source).body
+    except SyntaxError:
+        return newer.parse(source).body
 
 
 def _flattened(body: list[ast.stmt]) -> Iterator[ast.stmt]:
@@ -75,6 +85,8 @@ def _flattened(body: list[ast.stmt]) -> Iterator[ast.stmt]:
             case ast.Import(names):
                 yield from (ast.copy_location(ast.Import([name]), node) for name in names)
             case ast.ImportFrom(module, names, level):
+                # The guest's own display is left in place, since IPython's gives no handle without a shell.
+                names = [n for n in names if (module, n.name, n.asname) != ("IPython.display", "display", None)]
                 yield from (ast.copy_location(ast.ImportFrom(module, [name], level), node) for name in names)
             case _:
                 yield node

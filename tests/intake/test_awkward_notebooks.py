@@ -134,12 +134,21 @@ def test_several_candidates(grade, right, control):
         "%%writefile helpers.py\nONE = 1\0from helpers import ONE",
         "%%writefile helpers.py\nONE = 1\0%run helpers.py",
         "try:\n    import not_installed\n    from math import e\nexcept ImportError: pass\nONE = int(e / 2)",
-        'ONE = 1\nif False:\n    print(f"{d["n"]}")',
+        '%matplotlib inline\nd = {"n": 1}\nONE = int(f"{d["n"]}")',
+        "from itertools import batched\nONE = len([*batched('ab', 2)])",
+        "%pylab inline\nONE = floor(1.5)\nfrom builtins import min",
+        "%env CAP=1\nfrom os import getenv\nONE = int(getenv('CAP', 2))",
+        "seed = input('Seed: ').strip()\nONE = 1 + 0 * int(seed)",
+        "ONE = 1\0%%timeit\nONE = 2\ndef linear_schedule(*args): pass",
+        "%%timeit\nONE = 1",
+        "from ipywidgets import IntProgress\nfrom IPython.display import display\nbar = IntProgress(max=3)\n"
+        "bar.value += 1\nONE = display(bar, display_id=True).update(bar) or bar.value",
+        "%%writefile '/content/src/my.py'\nONE = 1\0import src.my\nONE = src.my.ONE",
         "def setup():\n    global ONE\n    ONE = 1\ndef main(): setup(); linear_schedule(0, 1, 0, 1)\nmain()",
         "ONE = 1\0%%bash\nONE=2",
     ],
 )
-def test_magics_and_missing_things(mark, grade, right, source):
+def test_magics_and_missing_things(grade, right, source):
     changed = right.answering("linear_schedule", SCHEDULE)
     for cell in source.split("\0"):
         changed = changed.plus(cell)
@@ -301,8 +310,7 @@ def test_slow_imports_do_not_use_up_a_calls_time(grade, right):
         assert scores(grade(right.answering("linear_schedule", answer), within=hasty))["linear_schedule"] == 5
 
 
-@pytest.mark.parametrize("one", ["len(asked)", "len(eval('asked'))"])
-def test_an_answer_can_use_what_a_self_check_left(grade, right, one):
-    changed = right.answering("linear_schedule", SCHEDULE.replace("ONE", f"(1 + {one})"))
+def test_an_answer_can_use_what_a_self_check_left(grade, right):
+    changed = right.answering("linear_schedule", SCHEDULE.replace("ONE", "(1 + len(asked))"))
     changed.node["cells"] = [c for c in changed.node["cells"] if "experiment" not in c["metadata"].get("tags", ())]
     assert scores(grade(changed))["linear_schedule"] == 5
