@@ -1,19 +1,15 @@
 """Ranks pairs of submissions by how much of their uncommon work is alike. It never changes a grade.
 
-copydetect makes the fingerprints, which ignore names, comments and layout. Those of the starter code
-are left out, and so are those that much of the class has. The rest weigh more the rarer they are.
+Work is cut into overlapping runs of characters, once names, comments and layout are gone. The runs of the starter
+code are left out, and so are those that much of the class has. The rest weigh more the rarer they are.
 """
 
+import builtins
 import hashlib
-import io
-import math
+import keyword
 import re
-from collections import Counter
 from collections.abc import Sequence
-from copy import copy
-from functools import cache
 from pathlib import Path
-from typing import Any
 
 from msgspec import Struct
 
@@ -26,6 +22,17 @@ MAX_LENGTH = 50_000  # of one student's work
 MIN_WEIGHT = 150  # less uncommon work than this says too little, even if all of it is alike
 MIN_SHARE = 0.3
 MAX_PAIRS = 100
+
+# A group's name stands for what it matches. A string need not end, so that broken code is read in one pass too.
+# Pygments would give the same tokens, and take most of the command's time.
+CODE = re.compile(
+    r"""(?P<gap>\s+|\#.*)
+    |(?P<S>[bfr]{0,2}(?:(?P<quote>"{3}|'{3})(?s:.*?)(?:(?P=quote)|\Z)|"(?:\\.|[^"\n])*"?|'(?:\\.|[^'\n])*'?))
+    |(?P<V>[^\W\d]\w*)|\d\w*|.""",
+    re.VERBOSE,
+)
+WORD = re.compile(r"[^\W_]+")
+RESERVED = {*keyword.kwlist, *dir(builtins), "self"}
 
 Span = tuple[int, int]
 
@@ -74,55 +81,59 @@ def rank(standings: Sequence[Standing], starter: Sequence[str]) -> list[Pair]:
     import numpy as np
     from scipy.sparse import csr_array, triu
 
-    given = {mark for text in starter for mark in _fingerprint(text, True).hashes}
+    given = {mark for text in starter for mark in _marks(text, True)}
     works = {standing.student: work for standing in standings if (work := work_of(standing))}
     students, size = list(works), len(works)
-    marks = [{mark for part in work.values() for mark in _fingerprint(*part).hashes} - given for work in works.values()]
-    counts = Counter(mark for own in marks for mark in own)
-    common = max(2, min(size // 3, max(5, size // 10)))
-    weights = {mark: 1 / (1 + math.log(max(count - 1, 1))) for mark, count in counts.items() if count <= common}
-    shared = {mark: column for column, mark in enumerate(mark for mark in weights if counts[mark] > 1)}
-    if not shared:
+    if size < 2:
         return []
-    cells = [(row, shared[mark], weights[mark]) for row, own in enumerate(marks) for mark in own if mark in shared]
-    rows, columns, values = zip(*cells)
-    matrix = csr_array((np.sqrt(values), (rows, columns)), shape=(size, len(shared)))
-    overlap = triu(matrix @ matrix.T, k=1, format="coo")
-    totals = np.array([sum(weights.get(mark, 0) for mark in own) for own in marks])
+    marks = [
+        np.fromiter({mark for part in work.values() for mark in _marks(*part)} - given, np.int64)
+        for work in works.values()
+    ]
+    every, columns, counts = np.unique(np.concatenate(marks), return_inverse=True, return_counts=True)
+    uncommon = counts <= max(2, min(size // 3, max(5, size // 10)))
+    weights = uncommon / (1 + np.log(np.maximum(counts - 1, 1)))
+    rows = np.repeat(range(size), [len(own) for own in marks])
+    matrix = csr_array((np.sqrt(weights)[columns], (rows, columns)), shape=(size, len(every)))
+    matrix.eliminate_zeros()
+    product = matrix @ matrix.T
+    totals, overlap = product.diagonal(), triu(product, k=1, format="coo")
     # Of the one who has less, so that padding a copy hides nothing.
     shares = overlap.data / np.maximum(np.minimum(totals[overlap.row], totals[overlap.col]), MIN_WEIGHT)
     pairs = []
     for number in np.lexsort((overlap.col, overlap.row, -overlap.data.round(), -shares.round(2)))[:MAX_PAIRS]:
         if shares[number] >= MIN_SHARE:
             one, other = overlap.row[number], overlap.col[number]
-            both = {mark for mark in marks[one] & marks[other] if mark in shared}
+            both = set(every[np.intersect1d(matrix[[one]].indices, matrix[[other]].indices)].tolist())
             left, right = (_spans(works[students[side]], both) for side in (one, other))
             names = students[one], students[other]
             pairs.append(Pair(names, round(float(shares[number]), 2), tuple(left | right), (left, right)))
     return pairs
 
 
-@cache
-def _fingerprint(text: str, is_code: bool) -> Any:
-    from copydetect import CodeFingerprint
-
-    if is_code:
-        # The library miscounts its offsets at a class's name, so it is shown a function's of the same length.
-        text = re.sub(r"(?m)^([ \t]*)class ", r"\1def   ", text)
-        return CodeFingerprint("", CODE_RUN, 1, language="python", fp=io.StringIO(text))
-    plain = "".join(letter.lower()[0] for letter in text if letter.isalnum())
-    return CodeFingerprint("", PROSE_RUN, 1, filter=False, fp=io.StringIO(plain))
+def _tokens(text: str, is_code: bool) -> list[tuple[str, Span]]:
+    """What is compared of each word or symbol, and where it is."""
+    return [
+        (token.lastgroup if token.lastgroup and token[0] not in RESERVED else token[0].lower(), token.span())
+        for token in (CODE if is_code else WORD).finditer(text)
+        if token.lastgroup != "gap"
+    ]
 
 
-def _spans(work: dict[str, tuple[str, bool]], marks: set[int]) -> dict[str, list[Span]]:
-    from copydetect import compare_files
+def _marks(text: str, is_code: bool) -> list[int]:
+    """A hash of the run that starts at each character."""
+    plain, run = "".join([symbol for symbol, _ in _tokens(text, is_code)]), CODE_RUN if is_code else PROSE_RUN
+    return [hash(plain[start : start + run]) for start in range(len(plain) - run + 1)]
 
-    spans = {}
+
+def _spans(work: dict[str, tuple[str, bool]], shared: set[int]) -> dict[str, list[Span]]:
+    """For each part that has any, the stretches of its text that those runs cover."""
+    spans: dict[str, list[Span]] = {}
     for name, (text, is_code) in work.items():
-        whole = _fingerprint(text, is_code)
-        (part := copy(whole)).hashes = whole.hashes & marks
-        if part.hashes:
-            found = [(int(start), int(end)) for start, end in compare_files(whole, part)[2][0].T]
-            places = [place for place, letter in enumerate(text) if letter.isalnum()]
-            spans[name] = found if is_code else [(places[start], places[end - 1] + 1) for start, end in found]
+        places = [span for symbol, span in _tokens(text, is_code) for _ in symbol]
+        for at in (at for at, mark in enumerate(_marks(text, is_code)) if mark in shared):
+            found, start = spans.setdefault(name, []), places[at][0]
+            if found and start <= found[-1][1]:
+                start = found.pop()[0]
+            found.append((start, places[at + (CODE_RUN if is_code else PROSE_RUN) - 1][1]))
     return spans

@@ -121,8 +121,18 @@ def test_a_disguised_copy_ranks_first_and_the_textbook_answer_not_at_all(room, c
     before = [standing.result for standing in Term(room.book).standings()]
     first, *rest = similar.update(room.folder).pairs
     assert first.students == ("copy", f"style-{styles.index(original)}") and first.share > 0.9
+    spans, text = first.spans[1]["value"], original.strip("\n")
+    assert sum(end - start for start, end in spans) > 0.8 * len(text) and spans[-1][1] <= len(text)
     assert not any("textbook" in student for pair in rest for student in pair.students)
     assert [standing.result for standing in Term(room.book).standings()] == before
+
+
+def test_prose_is_compared_by_its_words_and_broken_code_is_read_to_its_end(room):
+    words = " ".join(f"wörd{n}" for n in range(60))
+    room.hand_in("a", written=f"Mine. {words}. Mine!", code='x = "open\ny = """open')
+    room.hand_in("b", written=words.upper().replace(" ", ",\n"), code="")
+    (pair,) = similar.update(room.folder).pairs
+    assert (pair.share, pair.spans[0]) == (1, {"why": [(6, 6 + len(words))]})
 
 
 def test_the_rubric_is_the_model_answer_cut_at_its_points(room):
