@@ -19,6 +19,7 @@ import psutil
 from msgspec.structs import replace
 from playwright.sync_api import sync_playwright
 
+from benchmarks.timing import RLGRADE
 from grader.course.assignment import built_in, find, load
 from grader.course.samples import Notebook
 from grader.gradebook import batch, receiving, store
@@ -91,12 +92,13 @@ def main(size: int) -> None:
         make_class(root := Path(temporary), size)
 
         def command(line: str) -> Callable[[], object]:
-            program = Path(sys.executable).with_name("rlgrade")
-            return partial(subprocess.run, [program, *line.split()], cwd=root, check=True, stdout=subprocess.DEVNULL)
+            return partial(subprocess.run, [RLGRADE, *line.split()], cwd=root, check=True, stdout=subprocess.DEVNULL)
 
         timed("write every feedback page", command("grade control class --roster roster.csv --out out"), 1)
         timed("set a late penalty", command("policy out --due 2020-03-06 --timezone UTC --penalty 10%/day"), 1)
         timed("grade, with nothing changed", command("grade control class --out out"))
+        timed("regrade, with nothing to do", command("regrade out"))
+        timed("extend", command("extend out sample-0010 1d"))
         timed("export", command("export out"), 2)
         timed("similar, the first time", command("similar out"), 1)
         with listening(root / "out") as (server, address), sync_playwright() as playwright:

@@ -57,7 +57,7 @@ def regrade(
     devices: Devices = None,
     scheduler: Scheduler = "",
 ) -> None:
-    """Grade again after a check has changed, and show whose score moved. It needs no download."""
+    """Grade again after a check has changed. It needs no download, and shows whose score moved."""
     from grader.gradebook import store
     from grader.gradebook.entries import Sheet
 

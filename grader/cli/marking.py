@@ -24,7 +24,7 @@ def review(
     marker: Annotated[str | None, typer.Option(help="The name on your marks.  [default: your login]")] = None,
     browser: Annotated[bool, typer.Option(help="Open the page in a browser.")] = True,
 ) -> None:
-    """Mark written answers and look over the class, in a local web page."""
+    """Mark written answers and see the class, in a web page."""
     from grader.review.server import serve
 
     serve(folder, port, marker, browser)
@@ -43,7 +43,7 @@ def policy(
     roster: RosterFile = None,
     times: TimesFile = None,
 ) -> None:
-    """Show or change the due date, the late penalty, which submission counts, and the roster."""
+    """Show or change the deadline, the late penalty or the roster."""
     from grader.feedback.terminal import say, unmatched
     from grader.gradebook.deciding import record_times
     from grader.gradebook.term import Term
@@ -90,7 +90,7 @@ def drop(
     undo: Annotated[bool, typer.Option("--undo", help="Bring the student back.")] = False,
     reason: Reason = "",
 ) -> None:
-    """Leave a student, or a stray file, out of every view and export. Nothing is erased."""
+    """Leave a student or a stray file out. Nothing is erased."""
     from grader.feedback.terminal import say
     from grader.gradebook.deciding import settle, whoami
     from grader.gradebook.entries import DROP
@@ -129,7 +129,7 @@ def export(
         bool, typer.Option("--unfinished", help="Also give the LMS the points so far of grades that are not final.")
     ] = False,
 ) -> None:
-    """Write the grades for Canvas or Moodle, as CSV and JSON, and a zip of feedback."""
+    """Write grades and feedback for an LMS or a spreadsheet."""
     from grader.export import bundle
     from grader.feedback import files
     from grader.feedback.terminal import grouped, say, show_lines
@@ -145,8 +145,8 @@ def export(
 @contextlib.contextmanager
 def _changing(folder: Path) -> Iterator["Term"]:
     """Makes a change to the gradebook, and then shows what it did to the totals."""
-    from grader.feedback import attention, files
-    from grader.feedback.terminal import grouped, label, show_lines
+    from grader.feedback import files
+    from grader.feedback.terminal import label, needing_attention, show_lines
     from grader.gradebook import store
     from grader.gradebook.changes import total_of
     from grader.gradebook.term import Term
@@ -160,6 +160,4 @@ def _changing(folder: Path) -> Iterator["Term"]:
     moved = [s.result for s in standings if before.get(s.student) not in (None, total_of(s.result))]
     lines = [f"{label(r)}: {before[r.student]} -> {total_of(r)}. {r.remark}" for r in moved]
     show_lines("Changed", lines)
-    found = attention.of(standings)
-    open_items = [item for kind in ("roster", "time", "stale", "outdated", "missing") for item in found.get(kind, ())]
-    show_lines("Needs attention", grouped(open_items))
+    show_lines("Needs attention", needing_attention(standings, ("roster", "time", "stale", "outdated", "missing")))

@@ -1,6 +1,5 @@
 """Writes the exports, and says what each is for and who is not in the LMS's file."""
 
-import json
 import zipfile
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -54,7 +53,7 @@ def export(
         done.written[path] = "Everyone, for a spreadsheet."
     if "json" in formats:
         records = [{**files.summary(standing.result), **_details(standing)} for standing in standings]
-        files.write(path := out / "grades.json", json.dumps(records, indent=2) + "\n")
+        files.write(path := out / "grades.json", files.as_json(records))
         done.written[path] = "Everyone, with all their feedback."
     if "feedback" in formats:
         _feedback(term, standings, path := out / "feedback.zip")
@@ -105,7 +104,10 @@ def _table(term: Term, standings: Sequence[Standing]) -> list[list[object]]:
 
 
 def _feedback(term: Term, standings: Sequence[Standing], path: Path) -> None:
-    with files.replacing(path) as partial, zipfile.ZipFile(partial, "w", zipfile.ZIP_DEFLATED) as archive:
+    with (
+        files.replacing(path) as partial,
+        zipfile.ZipFile(partial, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive,
+    ):
         for standing in standings:
             folder = files.folder_of(term.book.folder, standing.student)
             doubled = any(flag.kind == "roster" and flag.holds for flag in standing.flags)

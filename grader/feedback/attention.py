@@ -29,7 +29,7 @@ def of(standings: Iterable[Standing]) -> dict[str, list[tuple[Standing, str]]]:
 def reasons(standing: Standing) -> Iterator[tuple[str, str]]:
     result = standing.result
     if result.status in KINDS:
-        yield result.status, f"{result.status}. {result.attention or result.message}"
+        yield result.status, result.attention or result.message
     elif result.exercises and result.attention:
         yield "answer", result.attention
     yield from ((flag.kind, flag.text) for flag in standing.flags)

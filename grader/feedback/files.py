@@ -66,7 +66,7 @@ def hand_out(book: Gradebook, standing: Standing) -> None:
     folder.mkdir(exist_ok=True)
     withdraw(book.folder, standing.student)
     write(folder / "feedback.html", stamp + render(book.with_figures(standing.result, standing.attempt.id)))
-    write(folder / "result.json", json.dumps(summary(standing.result), indent=2) + "\n")
+    write(folder / "result.json", as_json(summary(standing.result)))
 
 
 def refresh(book: Gradebook) -> list[Standing]:
@@ -110,6 +110,11 @@ def table(results: Sequence[Result], exercises: Sequence[str], dated: bool = Fal
         rows.append([result.student, result.status, result.score, *map(scores.get, columns)])
         rows[-1] += [result.name] * named + late
     return as_csv(rows)
+
+
+def as_json(value: object) -> str:
+    """In ASCII. Asking `json` for the indents would take three times as long."""
+    return msgspec.json.format(json.dumps(value), indent=2) + "\n"
 
 
 def as_csv(rows: Iterable[Iterable[object]]) -> str:

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 
 from rich.console import Console
 
+from grader.feedback import attention
 from grader.gradebook.standing import Standing
 from grader.results import Result
 from grader.text import harmless
@@ -24,6 +25,15 @@ def show_lines(heading: str, lines: Sequence[str]) -> None:
         print(f"  {harmless(line)[:600]}")
     if len(lines) > MAX_LISTED:
         print(f"  and {len(lines) - MAX_LISTED} more; `rlgrade review` shows them all.")
+
+
+def needing_attention(standings: Iterable[Standing], kinds: Iterable[str] = attention.KINDS) -> list[str]:
+    found = attention.of(standings)
+    return grouped(
+        (one, f"{kind}. {text}" if kind == one.result.status else text)
+        for kind in kinds
+        for one, text in found.get(kind, ())
+    )
 
 
 def grouped(items: Iterable[tuple[Standing, str]]) -> list[str]:

@@ -14,7 +14,7 @@ from grader.feedback import files
 from grader.gradebook import changes, receiving, store, trainers
 from grader.gradebook.crews import Where, crew_for
 from grader.gradebook.deciding import record_times
-from grader.gradebook.entries import Change, now
+from grader.gradebook.entries import Change, Sheet, now
 from grader.gradebook.standing import Standing
 from grader.gradebook.term import Term
 from grader.gradebook.workers import Graded, Job
@@ -24,6 +24,7 @@ from grader.results import Result
 from grader.sandbox.probe import require_sandbox
 from grader.training.gate import is_waiting
 
+PATIENCE = 2  # seconds for which to wait for the folder: a killed run's workers hold its lock until they notice
 Progress = Callable[[Iterator[Graded], int, str], Iterable[Graded]]
 
 
@@ -37,6 +38,7 @@ class Run:
     strangers: list[str] = field(default_factory=list)  # rows of the table of times that match no submission
     dropped: list[str] = field(default_factory=list)  # students in this run whom staff have left out
     changes: list[Change] = field(default_factory=list)
+    sheet: Sheet = field(default_factory=Sheet)
     started: str = field(default_factory=now)
 
     @property
@@ -79,8 +81,9 @@ def run(
         # An empty folder does not take away a mark.
         submissions = [s for s in submissions if s.notebooks or s.student not in known]
         checks, hashes = assignment.fingerprint(), receiving.receive(book, submissions, jobs)
+        done.sheet = receiving.sheet_of(assignment, checks)
         with book.writing():
-            book.put(receiving.sheet_of(assignment, checks))
+            book.put(done.sheet)
             if roster:
                 book.put(roster)
             if table := times or roster:
@@ -127,7 +130,7 @@ def _record(term: Term, done: Run, result: Result, fingerprint: str) -> None:
 def _locked(out: Path) -> Iterator[None]:
     out.mkdir(parents=True, exist_ok=True)
     try:
-        with filelock.FileLock(out / ".lock", timeout=2):
+        with filelock.FileLock(out / ".lock", timeout=PATIENCE):
             yield
     except filelock.Timeout:
         raise UserError(f"Another rlgrade is grading into {out}. Wait for it to finish.") from None

@@ -131,10 +131,14 @@ class Policy(Struct, frozen=True):
     def described(self) -> list[str]:
         lines = [f"Due {self.shown(self.due)} ({self.timezone})." if self.due else "No due date."]
         if amount := AMOUNT.fullmatch(self.penalty):
-            cost = f"{amount[1]}% of the full marks" if amount[2] == "%" else f"{amount[1]} points"
+            cost = (
+                f"{amount[1]}% of the full marks"
+                if amount[2] == "%"
+                else f"{amount[1]} point{'s' * (amount[1] != '1')}"
+            )
             each = f" for each {amount[3]} begun" if amount[3] else ", once"
             lines.append(f"Late work loses {cost}{each}{f', and at most {self.cap}' * bool(self.cap)}.")
         if self.grace:
-            lines.append(f"Up to {self.grace} minutes late is on time.")
+            lines.append(f"Up to {self.grace} min late is on time.")
         lines.append(f"What counts is {COUNTS[self.counts]}.")
         return [*lines, f"A missing notebook {'scores 0' if self.missing == 'zero' else 'has no grade'}."]

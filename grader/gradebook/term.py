@@ -63,9 +63,8 @@ class Term:
         found = []
         for student in {*self.origins, *self.absentees}:
             person = self.people.get(student) or self.absentees.get(student) or Person()
-            name = self.name(student)
-            ways = (student, name, " ".join(name.split(",")[::-1]), person.number, person.login, person.email)
-            found += [student] * (letters(text) in filter(None, map(letters, ways)))
+            ways = (student, self.name(student), person.number, person.login, person.email)
+            found += [student] * bool(_spellings(text) & set().union(*map(_spellings, ways)))
         if len(found) > 1:
             raise UserError(f"{text!r} could be any of {', '.join(sorted(found))}. Give the id.")
         if not found:
@@ -132,6 +131,11 @@ class Term:
             case "best":
                 return max(reversed(usable), key=_at_most)
         return options[-1]
+
+
+def _spellings(name: str) -> set[str]:
+    """`Family, Given` is also `Given Family`."""
+    return {letters(name), letters("".join(name.split(",")[::-1]))} - {""}
 
 
 def _at_most(option: Standing) -> int:

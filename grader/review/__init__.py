@@ -1,7 +1,7 @@
 """The local web page of `rlgrade review`.
 
 server.py   the address, the token and the headers
-pages.py    what each page shows, from overview.py, groups.py and similar.py
+pages.py    what each page shows, from written.py, groups.py and similar.py
 actions.py  what each form records
 helper.py   runs render.py, which turns students' text into HTML, in another process and under limits
 """

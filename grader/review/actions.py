@@ -12,7 +12,7 @@ from grader.gradebook import deciding
 from grader.gradebook.policy import Policy
 from grader.gradebook.standing import Standing
 from grader.gradebook.term import Term
-from grader.review import overview
+from grader.review import written
 from grader.review.desk import book, desk, marker, standing_of, term, who
 
 routes = Blueprint("actions", __name__)
@@ -47,7 +47,7 @@ def marks() -> ResponseReturnValue:
     with contextlib.suppress(OSError), files.lock(book().folder):
         for standing in standings:
             files.hand_out(book(), standing)
-    return overview.answer_state(standings[0], subject) or {}
+    return written.answer_state(standings[0], subject) or {}
 
 
 @routes.post("/settle")

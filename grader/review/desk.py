@@ -1,6 +1,7 @@
 """What lasts from one request to the next, and what each request starts from."""
 
 import contextlib
+import hashlib
 import sqlite3
 import threading
 import time
@@ -18,7 +19,6 @@ from grader.gradebook import store
 from grader.gradebook.standing import Standing
 from grader.gradebook.term import Term
 from grader.review.helper import Helper
-from grader.review.overview import alias
 
 PRESENT = 20  # seconds for which a marker is taken to be still on an answer
 
@@ -129,5 +129,10 @@ def hidden() -> bool:
 
 
 def who(standing: Standing) -> str:
-    result = standing.result
-    return alias(result.assignment, result.student) if hidden() else result.name or result.student
+    return alias(standing) if hidden() else standing.result.name or standing.student
+
+
+def alias(standing: Standing) -> str:
+    """What a student is called while names are hidden."""
+    digest = hashlib.sha256(f"{standing.result.assignment}/{standing.student}".encode())
+    return f"Student {digest.hexdigest()[:5].upper()}"

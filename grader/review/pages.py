@@ -11,13 +11,13 @@ from flask import Blueprint, Response, abort, g, redirect, render_template, requ
 from flask.typing import ResponseReturnValue
 from markupsafe import Markup
 
-from grader.feedback import attention
+from grader.feedback import attention, overview
 from grader.feedback.page import FILTERS, render
 from grader.gradebook.entries import EXTENSION, Change
 from grader.gradebook.policy import COUNTS
 from grader.gradebook.standing import Standing, value_of
-from grader.review import groups, overview, similar
-from grader.review.desk import book, desk, everyone, hidden, marker, standing_of, term, who
+from grader.review import groups, similar, written
+from grader.review.desk import alias, book, desk, everyone, hidden, marker, standing_of, term, who
 
 routes = Blueprint("pages", __name__)
 SEALED = "default-src 'none'; style-src {}; img-src data:; base-uri 'none'; form-action 'none'; sandbox"
@@ -68,7 +68,7 @@ def home() -> str:
         spread=overview.spread(standings, sheet.max_score),
         tallies=overview.tallies(standings, sheet),
         mistakes=overview.mistakes(standings, sheet),
-        questions=overview.questions(standings, sheet),
+        questions=written.questions(standings, sheet),
         groups=groups.groups(standings),
         attention=attention.of(standings),
         kinds=attention.KINDS,
@@ -83,13 +83,13 @@ def students() -> str:
 @routes.get("/student")
 def student() -> str:
     standing = standing_of(request.args["id"])
-    written = [exercise for exercise in standing.result.exercises if exercise.written]
+    prose = [exercise for exercise in standing.result.exercises if exercise.written]
     history = sorted((d for made in standing.decisions.values() for d in made), key=lambda d: -d.id)
     return show(
         "student",
         one=standing,
         result=book().with_figures(standing.result, standing.attempt.id),
-        written=dict(zip((e.name for e in written), desk().markdown(*(e.written for e in written)))),
+        written=dict(zip((e.name for e in prose), desk().markdown(*(e.written for e in prose)))),
         reasons=list(attention.reasons(standing)),
         history=history,
         changes=[change for change in reversed(book().changes()) if change.student == standing.student],
@@ -114,14 +114,14 @@ def feedback() -> Response:
 
 @routes.get("/mark")
 def mark() -> ResponseReturnValue:
-    questions = overview.questions(everyone(), term().sheet)
+    questions = written.questions(everyone(), term().sheet)
     if questions and "question" not in request.args:
         waiting = next((part for part, _, waits in questions if waits), questions[0][0])
         return redirect(url_for(".mark", question=waiting.name))
     part = next((part for part, _, _ in questions if part.name == request.args.get("question")), None)
     if not part:
         abort(404, "There is no such written question." if questions else "This assignment has no written questions.")
-    rubric = overview.rubric(part)
+    rubric = written.rubric(part)
     prompt, model, *items = desk().markdown(part.prompt, part.model, *(text for text, _ in rubric))
     points = [points for _, points in rubric]
     return show("mark", part=part, questions=questions, prompt=prompt, model=model, rubric=list(zip(items, points)))
@@ -129,11 +129,11 @@ def mark() -> ResponseReturnValue:
 
 @routes.get("/answers")
 def answers() -> ResponseReturnValue:
-    question, assignment = request.args["question"], book().assignment
+    question = request.args["question"]
     states = [
-        state | {"name": one.result.name or one.student, "alias": overview.alias(assignment, one.student)}
+        state | {"name": one.result.name or one.student, "alias": alias(one)}
         for one in everyone()
-        if (state := overview.answer_state(one, question))
+        if (state := written.answer_state(one, question))
     ]
     return sorted(states, key=lambda state: (state["blank"], state["alias"]))
 

@@ -1,5 +1,6 @@
 import contextlib
 import csv
+import functools
 import json
 import os
 import shutil
@@ -17,6 +18,7 @@ from grader.course.assignment import built_in, load
 from grader.errors import UserError
 from grader.gradebook import batch, workers
 from grader.gradebook.store import FILE, Gradebook
+from grader.results import ExerciseResult, Result
 
 
 @pytest.fixture
@@ -77,11 +79,14 @@ def test_only_what_changed_is_graded_and_every_attempt_is_kept(control, folder, 
 
 @pytest.mark.parametrize("fault", [lambda: 1 / 0, lambda: os._exit(1)])
 def test_a_fault_of_the_graders_is_no_zero_and_is_retried(control, folder, out, monkeypatch, fault):
-    grade = workers.grade
+    def fine(student):
+        return Result(student, control.name, "graded", "", 100, (ExerciseResult("sarsa", "passed", "", 90, 90),))
+
     with monkeypatch.context() as patch:
-        patch.setattr(workers, "grade", lambda *args: fault() if args[1].student == "b" else grade(*args))
+        patch.setattr(workers, "sandbox_for", functools.cache(lambda job: None))
+        patch.setattr(workers, "grade", lambda _, given, __: fault() if given.student == "b" else fine(given.student))
         batch.run(control, [folder], out, 2)
-    assert [(row["status"], row["total"]) for row in table(out).values()][:2] == [("pending", "90"), ("error", "")]
+    assert [(row["status"], row["total"]) for row in table(out).values()][:2] == [("graded", "90"), ("error", "")]
     assert batch.run(control, [folder], out, 2).graded == 1
     assert table(out)["b"]["total"] == "80"
 
@@ -128,7 +133,8 @@ def test_a_notebook_that_came_by_email_outlasts_the_next_download(control, tmp_p
     assert "an HTML page" in result.message
 
 
-def test_two_runs_do_not_share_a_folder(control, folder, out):
+def test_two_runs_do_not_share_a_folder(control, folder, out, monkeypatch):
+    monkeypatch.setattr(batch, "PATIENCE", 0)
     with filelock.FileLock(out / ".lock"), pytest.raises(UserError, match="Another rlgrade"):
         batch.run(control, [folder], out, 1)
 

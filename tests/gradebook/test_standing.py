@@ -144,6 +144,15 @@ def test_the_roster_shows_who_is_missing_and_what_matches_nobody(room):
     assert sorted(path.parent.name for path in room.folder.glob("*/result.json")) == ["2", "one"]
 
 
+def test_a_student_is_found_by_any_id_or_by_name(room):
+    room.roster('id,name,login\n1,Sample One,one\n2,"Two, Sample",two\n3,Sample Two,three\n')
+    term = Term(room.book)
+    assert [term.find(text) for text in ("1", "ONE", "sample one", "One, Sample")] == ["1"] * 4
+    for text, message in (("Sample Two", "any of 2, 3"), ("", "no student")):
+        with pytest.raises(UserError, match=message):
+            term.find(text)
+
+
 def test_an_old_table_of_times_does_not_date_a_new_submission(room):
     room.policy(**DUE)
     table = Roster(

@@ -9,10 +9,10 @@ from made_up_class import DUE
 from grader.course.assignment import built_in, folders
 from grader.course.master import parse
 from grader.course.samples import sample_answers
-from grader.gradebook.entries import EXTENSION, PICK, TIME, TOTAL, Sheet
+from grader.gradebook.entries import DROP, EXTENSION, PICK, TIME, TOTAL, Sheet
 from grader.gradebook.term import Term
 from grader.intake.downloads import Origin
-from grader.review import groups, overview, render, similar
+from grader.review import groups, render, similar, written
 from grader.review.desk import Desk
 from grader.review.helper import Helper
 from grader.review.server import application
@@ -49,6 +49,8 @@ def test_text_stays_text_on_every_page_and_names_can_be_hidden(client, room):
     room.mark(MARKUP, "value", 6, MARKUP, MARKUP)
     room.mark(MARKUP, TOTAL, "", MARKUP)
     room.settle(MARKUP, EXTENSION, "3 days")
+    room.hand_in("Named </pre>")
+    room.settle("Named </pre>", DROP, "yes")
     assert similar.update(room.folder).pairs
     for hide in (False, True):
         client.set_cookie("rlgrade-hide", str(int(hide)))
@@ -137,8 +139,8 @@ def test_prose_is_compared_by_its_words_and_broken_code_is_read_to_its_end(room)
 
 def test_the_rubric_is_the_model_answer_cut_at_its_points(room):
     part = Term(room.book).sheet.parts[1]
-    assert [points for _, points in overview.rubric(part)] == [6, 4]
-    assert overview.rubric(type(part)("why", 9, "", part.model)) == []
+    assert [points for _, points in written.rubric(part)] == [6, 4]
+    assert written.rubric(type(part)("why", 9, "", part.model)) == []
 
 
 def test_an_answer_loses_no_words_to_markup():
