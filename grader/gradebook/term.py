@@ -37,20 +37,23 @@ class Term:
         self.people = self.matched(self.roster)
         self.claims: defaultdict[str, list[str]] = defaultdict(list)
         for student, person in self.people.items():
-            self.claims[person.key].append(student)
+            self.claims[person.key] += [student] * (student not in self.dropped)
         self.absentees = {self._key(p): p for p in self.roster.people if p.key not in self.claims}
         self.students = [student for student in (*self.origins, *self.absentees) if student not in self.dropped]
 
     def matched(self, roster: Roster) -> dict[str, Person]:
+        """Whoever is left out keeps their row, so as not to come back as missing, but is in nobody else's way."""
+        if not (by_key := {person.key: person for person in roster.people}):
+            return {}
         present = {student: origin for student, origin in self.origins.items() if student not in self.dropped}
-        by_key = {person.key: person for person in roster.people}
-        chosen = {s: by_key[key] for s in present if (key := value_of(self.decisions[s], PERSON)) in by_key}
-        return match(roster, present) | chosen if by_key else {}
+        gone = {student: origin for student, origin in self.origins.items() if student in self.dropped}
+        chosen = {s: by_key[key] for s in self.origins if (key := value_of(self.decisions[s], PERSON)) in by_key}
+        return match(roster, present) | (match(roster, gone) if gone else {}) | chosen
 
     def _key(self, person: Person) -> str:
         """What someone goes by until they hand in."""
-        taken = person.key in self.origins and person.key not in self.dropped
-        return f"roster-{person.key}" if taken and self.people.get(person.key) != person else person.key
+        taken = person.key in self.origins and self.people.get(person.key) != person
+        return f"roster-{person.key}" if taken else person.key
 
     def name(self, student: str) -> str:
         person = self.people.get(student) or self.absentees.get(student)

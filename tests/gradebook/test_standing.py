@@ -144,6 +144,16 @@ def test_the_roster_shows_who_is_missing_and_what_matches_nobody(room):
     assert sorted(path.parent.name for path in room.folder.glob("*/result.json")) == ["2", "one"]
 
 
+@pytest.mark.parametrize("student", ["1", "one", "sample one"])
+def test_a_student_who_is_left_out_does_not_come_back_as_a_zero(room, student):
+    room.hand_in(student)
+    room.roster("id,name,login\n1,Sample One,one\n2,Sample Two,two\n")
+    room.policy(missing="zero")
+    room.settle(student, DROP, "yes")
+    assert [standing.student for standing in files.refresh(room.book)] == ["2"]
+    assert Term(room.book).find("One, Sample") == student
+
+
 def test_a_student_is_found_by_any_id_or_by_name(room):
     room.roster('id,name,login\n1,Sample One,one\n2,"Two, Sample",two\n3,Sample Two,three\n')
     term = Term(room.book)
