@@ -35,5 +35,4 @@ def check(
     """Run the public checks on a saved notebook. It is not confined, so check only your own."""
     from grader.kit import command
 
-    if not command.check(notebook, course):
-        raise typer.Exit(1)
+    raise typer.Exit(command.check(notebook, course))

@@ -3,6 +3,11 @@
 A notebook calls these two functions. They import the rest only when called, since in Colab it may not be installed yet.
 """
 
+from pathlib import Path
+
+KIT = Path(__file__).parents[2]  # or, where rlgrade itself is installed, no kit at all
+CASES = "grader/kit/{}.cases"  # where a kit has an assignment's public checks
+
 
 def start(assignment: str) -> None:
     """Gets the checks of this assignment ready, in the background."""

@@ -18,10 +18,10 @@ from grader.judge.answer import Answer
 from grader.judge.frequency import Count
 from grader.judge.recorded import Recorded
 from grader.judge.values import Comparison
+from grader.kit import CASES, KIT
 from grader.kit.taped import Run
 from grader.sandbox import wire
 
-KIT = Path(__file__).parents[2]  # or, where rlgrade itself is installed, no kit at all
 AFRESH = "Take the folder `grader` afresh from the assignment's files."
 Case = Comparison | Count | Run
 
@@ -82,21 +82,15 @@ class Cases(Struct):
     for_staff: dict[str, int]  # the tasks that no public check can mark, and their points
 
 
-def place(assignment: str) -> Path:
-    """Within a kit."""
-    return Path("grader", "kit", f"{assignment}.cases")
-
-
 def cases_of(assignment: str) -> Cases:
-    path = KIT / place(assignment)
+    path = KIT / CASES.format(assignment)
     return _loaded(path) if path.exists() else _from_the_course(None, assignment, b"")
 
 
-def cases_for(path: Path, notebook: bytes, course: Path | None) -> Cases:
-    """Those of the kit that the notebook lies in, or else of this kit, or else of the course."""
-    for folder in () if course else (path.absolute(), *path.absolute().parents, KIT):
-        if found := [_loaded(file) for file in sorted(folder.glob(place("*").as_posix()))]:
-            return max(found, key=lambda cases: _likeness(notebook, cases.assignment, cases.outline.exercises))
+def cases_for(notebook: bytes, course: Path | None) -> Cases:
+    """Those of the assignment that the notebook is most like."""
+    if not course and (found := [*map(_loaded, sorted(KIT.glob(CASES.format("*"))))]):
+        return max(found, key=lambda cases: _likeness(notebook, cases.assignment, cases.outline.exercises))
     return _from_the_course(course, "", notebook)
 
 

@@ -1,8 +1,11 @@
 """Runs the public checks on a notebook, with the real grader's reader, guest and judge."""
 
 import contextlib
+import glob
 import marshal
 import math
+import os
+import sys
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -13,6 +16,7 @@ from grader.course.exercise import Exercise
 from grader.intake.pick import Course, File, pick
 from grader.judge.answer import PUBLIC
 from grader.judge.session import Session
+from grader.kit import CASES, KIT
 from grader.kit.cases import Cases
 from grader.results import ExerciseResult
 from grader.sandbox import scratch
@@ -58,10 +62,18 @@ class OwnCode(Sandbox):
                 return self.kept
         self.held.close()
         self.kept = self.held.enter_context(super().guest())
+        # Only the notebook is handed in, so an answer must not find the modules that lie beside it.
+        beside = [os.getcwd(), *(at for at in (*sys.path, str(KIT)) if glob.glob(CASES.format("*"), root_dir=at))]
+        self.kept.ask(_execute(f"import sys; sys.path[:] = [at for at in sys.path if at not in {beside!r}]"))
         if "torch" in self.libraries:
             self.kept.ask(Preload(["torch", "torch._dynamo"]))  # the first optimiser would import the second
-            self.kept.ask(Execute(marshal.dumps(compile(NO_GPU, "<kit>", "exec"))))
+            self.kept.ask(_execute(NO_GPU))
         return self.kept
+
+
+def _execute(source: str) -> Execute:
+    """In a namespace of its own, or an answer would find its imports made."""
+    return Execute(marshal.dumps(compile(f"exec({source!r}, {{}})", "<kit>", "exec")))
 
 
 class Checker:

@@ -10,7 +10,7 @@ import sys
 import time
 from pathlib import Path
 
-from grader.kit import command, saved, views
+from grader.kit import saved, views
 from grader.kit.cases import cases_of
 from grader.kit.checker import Checker
 
@@ -20,7 +20,7 @@ def workflow(assignment: str) -> bool:
     earned, possible = views.points(report)
     print(f"::notice title=Autograding complete::Points {earned}/{possible}")
     print(f"::notice title=Autograding report::{json.dumps({'totalPoints': earned, 'maxPoints': possible})}")
-    return earned == possible
+    return report.passed()
 
 
 def classroom50(assignment: str) -> None:
@@ -60,7 +60,7 @@ def _checked(assignment: str) -> saved.Report:
             if report.problem:
                 print(views.safe(report.problem))
             else:
-                command.show(report)
+                views.show(report)
     finally:
         print(f"::{token}::")
     if summary := os.environ.get("GITHUB_STEP_SUMMARY"):

@@ -30,7 +30,7 @@ def items(assignment: str, folder: Path) -> Callable[..., None]:
         checker = Checker(cases)
         config.add_cleanup(checker.sandbox.close)
         made = saved.Report(checker, saved.notebooks(folder))
-        for words in [*made.notes(), *(words for _, words, lacking in made.staff_tasks() if lacking)]:
+        for words in [*made.notes(), *(words for words, lacking in made.staff_tasks() if lacking)]:
             warnings.warn_explicit(views.safe(words), NotebookWarning, assignment, 0)
         return made
 

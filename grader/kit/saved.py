@@ -63,16 +63,19 @@ class Report:
     def results(self) -> list[ExerciseResult]:
         return [self.result(name) for name in self.cases.exercises]
 
+    def passed(self) -> bool:
+        return all(result.status == "passed" for result in self.results())
+
     def age(self) -> str:
         when = time.strftime("%Y-%m-%d %H:%M:%S", time.localtime(max(file.saved for file in self.files)))
         return f"This reads the file as it was last saved, at {when}."
 
-    def staff_tasks(self) -> list[tuple[str, str, bool]]:
-        """Each task that has no public check: its name, how it stands, and whether that needs the student's care."""
-        tasks = []
-        for name, points in self.cases.for_staff.items() if self.checked else ():
-            assert self.checked
-            reading = self.checked.session.reading
+    def staff_tasks(self) -> list[tuple[str, bool]]:
+        """Each task that has no public check: how it stands, and whether that needs the student's care."""
+        if not self.checked:
+            return []
+        tasks, reading = [], self.checked.session.reading
+        for name, points in self.cases.for_staff.items():
             if name in self.cases.outline.questions:
                 title, found = self.cases.outline.questions[name][0].strip("# "), bool(reading.written[name])
                 how = "answered. Staff will mark it."
@@ -81,7 +84,7 @@ class Report:
                 how = "only real grading checks it."
                 if name not in self.cases.outline.exercises:
                     found, how = True, "staff's GPU run marks it, once the exercises pass."
-            tasks.append((name, f"{title}: {how if found else 'no answer found in the saved notebook.'}", not found))
+            tasks.append((f"{title}: {how if found else 'no answer found in the saved notebook.'}", not found))
         return tasks
 
     def notes(self) -> list[str]:

@@ -39,8 +39,8 @@ def html(result: ExerciseResult) -> str:
     words = re.sub(r"(?m)^    (.*)", r"    <code>\1</code>", words)
     details = f'{"".join(rows) * (len(rows) > 1)}<div style="white-space:pre-wrap;margin-top:.5em">{words}</div>'
     return (
-        f'<div class="tex2jax_ignore" style="border-left:4px solid {COLOURS[result.status]};padding:.3em .8em;'
-        f'max-width:60em;line-height:1.5"><div><b>{escape(result.name)}: {headline(result)}</b> '
+        f'<div class="tex2jax_ignore mathjax_ignore" style="border-left:4px solid {COLOURS[result.status]};'
+        f'padding:.3em .8em;max-width:60em;line-height:1.5"><div><b>{escape(result.name)}: {headline(result)}</b> '
         f"({result.score}/{result.max_score})</div>"
         f"{details * (result.status != 'passed')}</div>"
     )
@@ -56,7 +56,13 @@ def total(report: Report) -> str:
 
 
 def remarks(report: Report) -> list[str]:
-    return [*(words for _, words, _ in report.staff_tasks()), *map(safe, report.notes())]
+    return [*(words for words, _ in report.staff_tasks()), *map(safe, report.notes())]
+
+
+def show(report: Report) -> None:
+    for name in report.cases.exercises:
+        print(text(report.result(name)), flush=True)
+    print("", *remarks(report), f"\n{total(report)} {NOT_A_GRADE}", sep="\n")
 
 
 def markdown(report: Report) -> str:

@@ -6,6 +6,7 @@ from pathlib import Path
 from grader.course.assignment import Assignment
 from grader.course.master import Master
 from grader.errors import UserError
+from grader.kit import CASES
 from grader.kit.install import CPU_TORCH
 from grader.release import vendor
 from grader.release.notebook import exported, notebook, with_checks
@@ -57,10 +58,9 @@ def release(assignment: Assignment, out: Path, overwrite: bool = False) -> list[
     if taken and not (overwrite and zipped == out.is_file()):
         raise UserError(f"{taken[0]} exists and differs: it may hold someone's work. Add --force to replace it.")
 
-    from grader.kit.cases import place
     from grader.release.freeze import freeze
 
-    files[place(assignment.name).as_posix()] = wire.encode(cases := freeze(assignment))
+    files[CASES.format(assignment.name)] = wire.encode(cases := freeze(assignment))
     if (size := sum(map(len, files.values()))) > MAX_SIZE:
         raise UserError(f"The kit would be {size >> 20} MB, and Classroom 50 takes 10. Give the checks smaller inputs.")
     if zipped:

@@ -28,16 +28,21 @@ def greedy_policy(Q):
 
 
 def test_rlgrade_check(student, rlgrade):
-    """The kit's own command, and the installed one, which finds the kit beside the notebook."""
+    """The kit's own command, and the installed one, which hands over to the kit beside the notebook."""
     wrong, hint = student.mistaken("sarsa", "uses the max")
-    student.solve(sarsa=wrong, q_learning="", greedy_policy=HOSTILE)
+    (student.folder / "mine.py").write_text(student.assignment.exercises["linear_schedule"].source)
+    imported = "def linear_schedule(*args):\n    import mine\n    return mine.linear_schedule(*args)"
+    student.solve(sarsa=wrong, q_learning="", greedy_policy=HOSTILE, linear_schedule=imported)
     done = student.run(sys.executable, "-m", "grader.kit", "check", student.notebook.name)
     assert done.returncode == 1, done.stderr
-    assert hint in done.stdout and "Public checks: 55 of 90 points." in done.stdout
+    assert hint in done.stdout and "Public checks: 50 of 90 points." in done.stdout
+    assert "No module named 'mine'" in done.stdout, "as in real grading, which gets only the notebook"
     assert re.search(r"q_learning: not answered.*\n.*save the notebook", done.stdout)
     assert "Question 1 (6 points): no answer found" in done.stdout
     student.solve()
-    assert "90 of 90" in rlgrade("check", student.notebook)
+    with (student.folder / "grader/kit/views.py").open("a") as file:
+        file.write("NOT_A_GRADE = 'Another version.'")
+    assert "90 of 90 points. Another version." in rlgrade("check", student.notebook)
     student.notebook.write_text("<html>")
     assert "is an HTML page" in rlgrade("check", student.notebook, code=2)
 
