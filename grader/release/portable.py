@@ -1,9 +1,11 @@
 """A small function of a checks.py as the source of a module, so that a public case can take it along."""
 
 import ast
+import copy
 import inspect
 import linecache
 import sys
+from functools import cache
 from types import FunctionType, ModuleType
 from typing import Any
 
@@ -51,14 +53,15 @@ def _node(function: FunctionType) -> ast.FunctionDef | ast.Lambda:
     code = function.__code__
     # Any other file could be the master.
     lines = linecache.getlines(code.co_filename) if code.co_filename.endswith("checks.py") else []
-    nodes = [
-        node
-        for node in ast.walk(ast.parse("".join(lines)))
-        if isinstance(node, ast.FunctionDef | ast.Lambda) and node.lineno == code.co_firstlineno
-    ]
+    nodes = [node for node in _functions("".join(lines)) if node.lineno == code.co_firstlineno]
     if len(nodes) != 1 or function.__kwdefaults__:
         raise NotPortable
-    return nodes[0]
+    return copy.deepcopy(nodes[0])
+
+
+@cache
+def _functions(source: str) -> list[ast.FunctionDef | ast.Lambda]:
+    return [node for node in ast.walk(ast.parse(source)) if isinstance(node, ast.FunctionDef | ast.Lambda)]
 
 
 def _literal(value: Any) -> str:
