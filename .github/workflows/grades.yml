@@ -157,7 +157,7 @@ jobs:
       - *install
       - *grade
       - *save
-      - name: Fail if the GPU did # or else every run would pay to try again, and nobody would know
+      - name: Fail if the GPU did # or else nobody would know
         if: steps.grade.outputs.gpu != ''
         run: echo "::error::Some agents still wait for a GPU. The log of Grade says why." && exit 1
       - *clear

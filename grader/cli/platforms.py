@@ -87,10 +87,15 @@ def collect() -> None:
 def plan() -> None:
     """Tell the workflow which jobs to run."""
     from grader.platforms import record
-    from grader.platforms.plan import outputs
+    from grader.platforms.plan import due, outputs
 
     record.sync(Path.cwd(), "Collect submissions")  # even if collecting failed
-    _output(outputs(_room()))
+    works, stuck = due(room := _room(), by_hand=os.environ.get("GITHUB_EVENT_NAME") == "workflow_dispatch")
+    for work in stuck:
+        print(f"::warning::{work.name} is unfinished after a second try. Mend the cause, and start a run by hand.")
+    if works:
+        record.sync(Path.cwd(), "Note a second try")  # before it is paid for
+    _output(outputs(room, works))
 
 
 @staff.command(hidden=True)
@@ -100,22 +105,23 @@ def grade(names: Annotated[list[str], typer.Argument()]) -> None:
     from grader.course import assignment
     from grader.errors import UserError
     from grader.platforms import lateness
-    from grader.platforms.plan import for_gpu
     from grader.platforms.record import STAMP
+    from grader.training.gate import is_waiting
 
-    room, failed = _room(), False
-    works = [work for work in room.homeworks if work.name in names]
-    for work in works:
+    room, failed, waiting = _room(), False, []
+    for work in (work for work in room.homeworks if work.name in names):
         print(f"\n{work.name}", flush=True)
         try:
             lateness.enter(work)
             run = _grade(assignment.load(work.folder), [work.submissions], work.results, cores(), confined=True)
             (work.results / STAMP).write_text(work.stamp())
             failed |= any(result.status == "error" for result in run.results)
+            if room.gpu_runner and any(is_waiting(part) for result in run.results for part in result.exercises):
+                waiting.append(work.name)
         except UserError as error:  # which must not hold up the other assignments
             print(error)
             failed = True
-    _output({"gpu": " ".join(work.name for work in works if room.gpu_runner and for_gpu(work))})
+    _output({"gpu": " ".join(waiting)})
     raise typer.Exit(failed)
 
 

@@ -127,7 +127,7 @@ def read(root: Path) -> Classroom:
 
 def set_up(root: Path, course: Path | None, overwrite: bool) -> None:
     files = project.files(course, "staff_repo")
-    if root.resolve() in PACKAGE.resolve().parents and (root / "grader").exists():
+    if root.resolve() == PACKAGE.resolve().parent:
         raise UserError(f"{root} holds the rlgrade that is running. Set the staff repo up in a folder of its own.")
     if (root / "grader").exists() and not (root / "grader" / "platforms").exists():
         raise UserError(f"{root} has a folder `grader` that is not a staff repo's. Choose a folder of its own.")

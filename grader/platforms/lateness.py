@@ -12,6 +12,7 @@ from grader.platforms.classroom import SETTINGS, Homework
 from grader.platforms.collect import collected
 
 MARKER = "the staff workflow"
+REASONS = {TIME: "From GitHub's log of pushes.", EXTENSION: f"From {SETTINGS}."}
 
 
 def enter(work: Homework) -> None:
@@ -21,18 +22,16 @@ def enter(work: Homework) -> None:
     found, _ = discover([work.submissions], titles(work.folder), work.results)
     with store.opened(work.results, work.name) as book, book.writing():
         policy = book.get(Policy)
-        # With no late window, a late submission is one that was collected before the deadline was moved back.
-        counts = "latest" if rules.late_until else "on-time"
-        terms = {"due": rules.deadline.isoformat(), "penalty": rules.penalty, "cap": rules.cap, "counts": counts}
+        terms = {"due": rules.deadline.isoformat(), "penalty": rules.penalty, "cap": rules.cap, "counts": "latest"}
         book.put(replace(policy, timezone=policy.timezone or "UTC", **terms))
         term, hashes = Term(book), {submission.student: submission.fingerprint() for submission in found}
         for row in collected(work).values():
-            due = rules.due(row.student)
-            for subject, submission, value, reason in (
-                (TIME, hashes.get(row.student, ""), row.pushed_at, "From GitHub's log of pushes."),
-                (EXTENSION, "", due.isoformat() if due > rules.deadline else "", f"From {SETTINGS}."),
-            ):
-                made = term.decisions[row.student].get(subject, ())
-                ours = [d.value for d in made if d.marker == MARKER and d.submission == submission]
-                if value != (ours[-1] if ours else ""):
-                    book.decide(Decision(row.student, subject, submission, value=value, reason=reason, marker=MARKER))
+            made, due = term.decisions[row.student], rules.due(row.student)
+            ours = {(s, d.submission): d.value for s in REASONS for d in made.get(s, ()) if d.marker == MARKER}
+            # A later push that a new deadline has shut out loses its time, or it would still count as the latest.
+            wanted = {key: "" for key, value in ours.items() if key[0] == TIME and value > row.pushed_at}
+            wanted[TIME, hashes.get(row.student, "")] = row.pushed_at
+            wanted[EXTENSION, ""] = due.isoformat() if due > rules.deadline else ""
+            for key, value in wanted.items():
+                if value != ours.get(key, ""):
+                    book.decide(Decision(row.student, *key, value=value, reason=REASONS[key[0]], marker=MARKER))

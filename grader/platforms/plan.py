@@ -2,49 +2,45 @@
 
 import json
 
-from grader.course.assignment import load
-from grader.errors import NotInstalled
+from grader.course.assignment import _libraries
+from grader.course.master import parse
 from grader.platforms import project, publish, record
 from grader.platforms.classroom import SETTINGS, Classroom, Homework
 from grader.training.gate import is_waiting
 
 
-def for_gpu(work: Homework) -> int:
-    """How many students wait for one."""
-    results = [standing.result for standing in record.standings(work)]
-    return sum(any(map(is_waiting, result.exercises)) for result in results if result.waiting)
+def due(room: Classroom, by_hand: bool) -> tuple[list[Homework], list[Homework]]:
+    """Those to grade, and those that are stuck: a second try, which it notes in the record, got them no further."""
+    works, stuck = list[Homework](), list[Homework]()
+    for work in room.homeworks:
+        if work.rules.final or not any(work.submissions.glob("*")):
+            continue
+        if not work.is_graded():
+            works.append(work)
+        elif students := _unfinished(work, bool(room.gpu_runner)):
+            state = json.dumps({"stamp": work.stamp(), "gpu_runner": room.gpu_runner, "students": students}) + "\n"
+            note = work.record / "retried.json"
+            (works if by_hand or not note.exists() or note.read_text() != state else stuck).append(work)
+            note.write_text(state)
+    return works, stuck
 
 
-def due(room: Classroom) -> list[Homework]:
+def _unfinished(work: Homework, has_gpu: bool) -> list[str]:
     return [
-        work
-        for work in room.homeworks
-        if any(work.submissions.glob("*"))
-        and not work.rules.final
-        and (
-            not work.is_graded()
-            or any(one.result.status == "error" for one in record.standings(work))
-            or (room.gpu_runner and for_gpu(work))
-        )
+        one.student
+        for one in record.standings(work)
+        if one.result.status == "error" or (has_gpu and any(map(is_waiting, one.result.exercises)))
     ]
 
 
-def outputs(room: Classroom) -> dict[str, str]:
-    works = due(room)
+def outputs(room: Classroom, works: list[Homework]) -> dict[str, str]:
     paths = ["pyproject.toml", "README.md", project.WORKFLOW, "grader", "solutions", project.OWN_COURSE, SETTINGS]
     paths += [f"{folder}/{work.name}" for work in works for folder in ("submissions", "results")]
     paths += [str(work.commits.relative_to(room.root)) for work in works]
     return {
         "grade": " ".join(work.name for work in works),
-        "package": ".[deep]" if any(map(_is_deep, works)) else ".",
+        "package": ".[deep]" if any(_libraries(parse(work.folder / "master.py")) for work in works) else ".",
         "paths": "\n".join(path for path in paths if (room.root / path).exists()),
         "gpu_runner": json.dumps(room.gpu_runner),
         "publish": "yes" if any(map(publish.unsent, room.homeworks)) else "",
     }
-
-
-def _is_deep(work: Homework) -> bool:
-    try:
-        return bool(load(work.folder).libraries)
-    except NotInstalled:
-        return True

@@ -4,10 +4,13 @@ import sqlite3
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from platforms.mock_github import DEADLINE, READ, git
+from platforms.mock_github import DEADLINE, LATE, READ, git
 
+from grader.cli import platforms as commands
+from grader.gradebook import receiving
 from grader.gradebook.store import FILE, opened
-from grader.platforms import classroom, collect, publish, record
+from grader.intake.discover import discover
+from grader.platforms import classroom, collect, lateness, publish, record
 from grader.platforms.github import Failed, GitHub
 from grader.platforms.merge import merge
 from grader.results import ExerciseResult, Result
@@ -129,3 +132,50 @@ def test_feedback_goes_only_where_its_student_alone_can_read_it(clone, hub, monk
     assert [bool(hub.feedback(f"rl-sample-0{number}")) for number in range(1, 5)] == [True, False, False, False]
     assert "\n\n    ![x](y)\n    # big\n    ```\n\n" in hub.feedback("rl-sample-01")
     assert [letter.to.student for letter in publish.unsent(work)] == ["sample-02", "sample-03"]
+
+
+def test_a_push_that_a_new_deadline_shuts_out_stops_counting(clone, hub):
+    root = clone("one").root
+    hub.push("rl-sample-01", {"a.ipynb": b"10"})
+    hub.push("rl-sample-01", {"a.ipynb": b"20"}, at="2020-03-05T00:00:00Z")
+
+    def score(late_until):
+        (root / "classroom.toml").write_text(f"{SETTINGS}late_until = {late_until}")
+        list(collect.collect(room := classroom.read(root), GitHub("RLGRADE_READ_TOKEN")))
+        lateness.enter(work := room.homeworks[0])
+        (submission,), _ = discover([work.submissions], (), work.results)
+        exercise = ExerciseResult("sarsa", "partial", "", int(submission.notebooks[0].read()), 25)
+        with opened(work.results, work.name) as book:
+            files = receiving.receive(book, [submission], 1)["sample-01"]
+            book.add(Result("sample-01", work.name, "graded", "", 100, (exercise,)), files, "checks")
+        return record.standings(work)[0].result.score
+
+    assert [*map(score, ["2020-03-06T00:00:00Z", LATE, "2020-03-06T00:00:00Z"])] == [20, 10, 20]
+
+
+def test_what_keeps_failing_is_not_paid_for_at_every_run(clone, hub, monkeypatch, capsys, tmp_path):
+    hub.push("rl-sample-01", {"a.ipynb": b"{}"})
+    work = clone("one")
+    list(collect.collect(classroom.read(work.root), GitHub("RLGRADE_READ_TOKEN")))
+    (work.root / "classroom.toml").write_text(f'gpu_runner = "t4"\n{SETTINGS}')
+    git(work.root, "commit", "--all", "--message", "Name the runner")
+    add(work, "sample-02", 0, status="error")
+    waiting = ExerciseResult("train", "pending", "", None, 35, trained="parts")
+    with opened(work.results) as book:
+        book.add(Result("sample-01", work.name, "pending", "", 100, (waiting,)), "files", "checks")
+    (work.results / record.STAMP).write_text(work.stamp())
+    synced(work)
+
+    def grades(name, event="schedule"):
+        """Whether a run in a new clone starts the jobs that cost money."""
+        monkeypatch.chdir(clone(name).root)
+        monkeypatch.setenv("GITHUB_EVENT_NAME", event)
+        monkeypatch.setenv("GITHUB_OUTPUT", str(output := tmp_path / f"{name}.txt"))
+        commands.plan()
+        return "grade<<.END\n04_control\n" in output.read_text()
+
+    assert grades("second") and not grades("third") and "start a run by hand" in capsys.readouterr().out
+    assert grades("mended", "workflow_dispatch")
+    add(work, "sample-02", 5)
+    synced(work)
+    assert grades("further")

@@ -79,7 +79,8 @@ def test_from_the_deadline_to_each_students_feedback(hub, staff, right, tmp_path
     # What the next run would find: nothing to do, then a mark to publish, then the repo that failed.
     def work():
         record.sync(staff, "Sync")
-        return [job for job in ("grade", "publish") if plan.outputs(classroom.read(staff))[job]]
+        outputs = plan.outputs(room := classroom.read(staff), plan.due(room, by_hand=False)[0])
+        return [job for job in ("grade", "publish") if outputs[job]]
 
     assert work() == []
     mark(staff, "sample-02", "cliff_question")
