@@ -1,3 +1,4 @@
+import compileall
 import dataclasses
 import json
 import os
@@ -73,6 +74,7 @@ def released(sampled, frozen, tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr("grader.release.freeze.freeze", lambda assignment: frozen("04_control"))
         kit.release(sampled("04_control"), folder)
+    compileall.compile_dir(folder / "grader", quiet=1)  # once, and not in each test's copy
     return folder
 
 
