@@ -6,7 +6,6 @@ untrusted file, so `copy_of` is for a process under `limited`.
 
 import base64
 import contextlib
-import json
 import sys
 import zlib
 from collections.abc import Iterator
@@ -19,7 +18,8 @@ import psutil
 from msgspec import Struct
 
 from grader.intake import notebook
-from grader.intake.discover import MAX_CANDIDATES, File, Submission
+from grader.intake.discover import MAX_CANDIDATES, Submission
+from grader.intake.files import File
 
 MAX_OUTPUTS = 2 << 20  # for all of a student's notebooks
 MAX_TEXT = 10_000
@@ -95,8 +95,9 @@ def copy_of(submission: Submission) -> tuple[bytes, bytes] | None:
             for number, file in enumerate(submission.notebooks):
                 try:
                     data = file.read() if len(submission.notebooks) <= MAX_CANDIDATES else b""
-                    texts.append(Text(file.name, [(cell.kind, cell.source) for cell in notebook.cells(data)]))
-                    outputs += _within(MAX_OUTPUTS // len(submission.notebooks), list(_outputs(data, number)))
+                    cells = notebook.cells(data)
+                    texts.append(Text(file.name, [(cell.kind, cell.source) for cell in cells]))
+                    outputs += _within(MAX_OUTPUTS // len(submission.notebooks), list(_outputs(cells, number)))
                 except notebook.Unreadable as error:
                     texts.append(Text(file.name, [], str(error)))
             packed = zlib.compress(msgspec.msgpack.encode((texts, submission.others)), 1)
@@ -118,21 +119,18 @@ def restored(student: str, fingerprint: str, packed: bytes) -> Submission:
     return Kept(student, tuple(files), others, original=fingerprint)
 
 
-def _outputs(data: bytes, file: int) -> Iterator[Output]:
+def _outputs(cells: list[notebook.Cell], file: int) -> Iterator[Output]:
     """Whatever is malformed is passed over, as it has no part in the grade."""
     malformed = contextlib.suppress(AttributeError, KeyError, TypeError, ValueError, RecursionError, StopIteration)
-    with malformed:
-        node = json.loads(data, strict=False)
-        cells = [cell for sheet in node.get("worksheets") or [node] for cell in sheet["cells"]]
-        for number, cell in enumerate(cells):
+    for number, cell in enumerate(cell.node for cell in cells):
+        with malformed:
+            for name, bundle in list((cell.get("attachments") or {}).items())[:MAX_PIECES]:
+                yield Output(file, number, *_best(bundle), name[:200].encode(errors="replace").decode())
+        for output in cell["outputs"][:MAX_PIECES] if isinstance(cell.get("outputs"), list) else ():
             with malformed:
-                for name, bundle in list((cell.get("attachments") or {}).items())[:MAX_PIECES]:
-                    yield Output(file, number, *_best(bundle), name[:200].encode(errors="replace").decode())
-            for output in cell["outputs"][:MAX_PIECES] if isinstance(cell.get("outputs"), list) else ():
-                with malformed:
-                    text = output.get("text") or "\n".join(output.get("traceback", ()))
-                    old = {"image/png": output["png"]} if "png" in output else {"text/plain": text}
-                    yield Output(file, number, *_best(output.get("data") or old))
+                text = output.get("text") or "\n".join(output.get("traceback", ()))
+                old = {"image/png": output["png"]} if "png" in output else {"text/plain": text}
+                yield Output(file, number, *_best(output.get("data") or old))
 
 
 def _best(bundle: dict[str, Any]) -> tuple[str, bytes]:

@@ -2,7 +2,7 @@
 
 import json
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 MAX_CODE = 500_000
@@ -17,12 +17,13 @@ class Cell:
     number: int
     kind: str  # "code", "markdown" or "raw"
     source: str
+    node: dict[str, Any] = field(default_factory=dict, compare=False)  # as saved, with its outputs
 
 
 def cells(data: bytes) -> list[Cell]:
     text = data.decode(json.detect_encoding(data), errors="replace")
     try:
-        notebook = json.loads(text, strict=False, object_hook=_without_outputs)
+        notebook = json.loads(text, strict=False)
     except (ValueError, RecursionError) as error:
         raise Unreadable(_cause(text, error)) from None
     try:
@@ -33,6 +34,7 @@ def cells(data: bytes) -> list[Cell]:
                 number,
                 str(cell.get("cell_type", "code")),
                 _text(cell.get("source") or cell.get("input") or ""),
+                cell,
             )
             for number, cell in enumerate((cell for sheet in sheets for cell in sheet["cells"]), 1)
         ]
@@ -43,11 +45,6 @@ def cells(data: bytes) -> list[Cell]:
     if (length := sum(len(cell.source) for cell in found if cell.kind == "code")) > MAX_CODE:
         raise Unreadable(f"The notebook has {length:,} characters of code, and the limit is {MAX_CODE:,}.")
     return found
-
-
-def _without_outputs(item: dict[str, Any]) -> dict[str, Any]:
-    item.pop("outputs", None)
-    return item
 
 
 def _text(source: str | list[str]) -> str:

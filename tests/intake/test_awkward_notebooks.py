@@ -6,7 +6,7 @@ import nbformat
 import pytest
 
 from grader.course.samples import Notebook
-from grader.intake import discover, notebook
+from grader.intake import files, notebook
 from grader.sandbox.host import Sandbox
 from grader.sandbox.limits import Limits
 
@@ -90,7 +90,7 @@ def test_unreadable(grade, right, damage, cause):
 def test_limits_on_size(grade, right, monkeypatch):
     assert "limit is 500,000" in grade(right.plus("x = 1\n" * (notebook.MAX_CODE // 6))).message
     assert grade(right.plus("x = 1\n" * (notebook.MAX_CODE // 7))).score == FULL
-    monkeypatch.setattr(discover, "MAX_FILE", 1 << 20)
+    monkeypatch.setattr(files, "MAX_FILE", 1 << 20)
     assert "limit is 1 MB" in grade(bytes(right) + b" " * (1 << 20)).message
 
 

@@ -4,7 +4,8 @@ import json
 import msgspec
 
 from grader.intake import copies, notebook
-from grader.intake.discover import File, Submission
+from grader.intake.discover import Submission
+from grader.intake.files import File
 
 
 def copied(tmp_path, data):

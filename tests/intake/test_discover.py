@@ -5,7 +5,7 @@ import zipfile
 import pytest
 
 from grader.errors import UserError
-from grader.intake import discover as module
+from grader.intake import files as module
 from grader.intake.discover import discover
 from grader.intake.downloads import Origin
 from grader.intake.notebook import Unreadable
