@@ -1,5 +1,6 @@
 """Lists and reads the files in folders and zips, within limits. Nothing is unpacked to disk."""
 
+import contextlib
 import io
 import os
 import unicodedata
@@ -18,7 +19,7 @@ MAX_ZIP_INDEX = 16 << 20
 MAX_ZIPS = 20  # inside one of a student's zips, at any depth
 MAX_OTHERS = 5  # names kept of files that are not notebooks
 NO_ORIGIN = Origin()
-CLUTTER = ("__MACOSX", "__pycache__", "site-packages", "node_modules")
+CLUTTER = ("__MACOSX", "__pycache__", "site-packages", "node_modules", "desktop.ini", "Thumbs.db")
 
 
 @dataclass(frozen=True)
@@ -113,9 +114,12 @@ def unzipped(file: File) -> list[File]:
         return [replace(file, problem=f"The zip cannot be opened: {str(error).rstrip('.')}.")]
     found = [replace(file, parts=(*parts, ""))] if parts else []
     for name in names:
-        inner = [clean(part) for part in PurePosixPath(name.replace("\\", "/")).parts if part not in ("/", "..")]
+        path = name.replace("\\", "/")
+        with contextlib.suppress(UnicodeError):  # macOS writes UTF-8, but leaves it marked as the DOS code page
+            path = path.encode("cp437").decode()
+        inner = [clean(part) for part in PurePosixPath(path).parts if part not in ("/", "..")]
         if inner and not any(map(_is_clutter, inner)):
-            place = (*parts, *inner, *([""] if name.endswith("/") else []))
+            place = (*parts, *inner, *([""] if path.endswith("/") else []))
             found.append(File(place, file.path, (*file.members, name), origin=file.origin))
     return found
 

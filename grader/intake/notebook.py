@@ -69,6 +69,6 @@ def _cause(text: str, error: Exception) -> str:
             return f"The file is {kind} saved as .ipynb, not a notebook. Hand in the notebook file itself."
     if not start.startswith("{") or not isinstance(error, json.JSONDecodeError):
         return "The file is not a notebook: it is not in the JSON format that Jupyter saves."
-    if error.msg.startswith("Unterminated") or "\n" not in text[error.pos :].strip():
+    if error.msg.startswith("Unterminated") or not re.search(r"[]}]", text[error.pos :]):
         return f"The file is cut short: its JSON stops at line {error.lineno}. The upload or save did not finish."
     return f"The notebook's JSON is damaged at line {error.lineno}: {error.msg}."

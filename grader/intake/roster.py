@@ -28,6 +28,7 @@ HEADINGS = {
 }
 # The classroom tools' tables of scores have one of these. Their times are commit dates, which a student sets.
 COMMIT_DATED = {"submissiontag", "studentrepositoryname", "release"}
+FOOTERS = {"total", "totals", "average", "count"}
 
 
 class Person(Struct, frozen=True, omit_defaults=True):
@@ -60,11 +61,12 @@ def letters(text: str) -> str:
 def read(path: Path, need_times: bool = False) -> Roster:
     header, rows = _table(path)
     keys = [letters(heading) for heading in header]
-    lms = "canvas" if {"id", "section"} <= {*keys} and keys[0] in ("student", "lastname") else ""
-    if lms and "sisloginid" not in keys and not any(letters(row[0]) == "pointspossible" for _, row in rows):
-        lms = ""
-    if {"identifier", "lastmodifiedgrade"} <= {*keys} or {"identifier", "lastmodifiedsubmission"} <= {*keys}:
+    maxima = {line for line, row in rows if "points possible" in map(str.lower, row)}
+    lms = ""
+    if "identifier" in keys and {"lastmodifiedgrade", "lastmodifiedsubmission"} & {*keys}:
         lms = "moodle"
+    elif {"id", "section"} <= {*keys} and {"student", "lastname"} & {*keys} and ("sisloginid" in keys or maxima):
+        lms = "canvas"
     own = {"canvas": "id", "moodle": "identifier"}.get(lms, "")
     at = {f: next((k for k in names.split() if k in keys and k != own), None) for f, names in HEADINGS.items()}
     if COMMIT_DATED.intersection(keys):
@@ -81,7 +83,7 @@ def read(path: Path, need_times: bool = False) -> Roster:
         columns = {heading: None for heading in header if re.search(r"\(\d+\)$", heading)}
     for (line, record), (_, row) in zip(records, rows):
         cells = {field: record[key] if key else "" for field, key in at.items()}
-        if letters(row[0]) == "pointspossible":
+        if line in maxima:
             columns |= {heading: _number(cell) for heading, cell in zip(header, row) if _number(cell)}
             continue
         if lms == "moodle":
@@ -90,7 +92,8 @@ def read(path: Path, need_times: bool = False) -> Roster:
             person = _person(cells, record.get(own, "") if own else "", record, dayfirst)
         except UserError as error:
             raise UserError(f"{path}, line {line}: {error}") from None
-        if not person.key or row == header or (lms == "canvas" and person.name == "Student, Test"):
+        made_up = letters(person.key) in FOOTERS or (lms == "canvas" and person.name == "Student, Test")
+        if not person.key or made_up or row == header:
             continue
         first, earlier = people.setdefault(person.key.casefold(), (line, person))
         if (earlier.name, earlier.submitted) != (person.name, person.submitted) or (

@@ -72,6 +72,7 @@ def test_many_megabytes_of_outputs(grade, right):
         (lambda data: data[:-3], "cut short"),
         (lambda data: data.replace(b"\n", b"\n<<<<<<< HEAD\n", 1), "merge-conflict markers, from line 2"),
         (lambda data: data.replace(b",\n", b"\n", 1), "damaged at line"),
+        (lambda data: data[:-1] + b",}", "damaged at line"),
         (lambda data: b"\n<!DOCTYPE html><html>", "HTML"),
         (lambda data: b"%PDF-1.7\xff\xfe", "PDF"),
         (lambda data: b"def sarsa(): pass", "not a notebook"),

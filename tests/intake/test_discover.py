@@ -51,9 +51,15 @@ def test_a_folder(tmp_path):
 
 @pytest.mark.parametrize("prefix", ["", "downloads/", "../../", "downloads\\"])
 def test_a_zip(tmp_path, prefix):
-    make(tmp_path, {"class.zip": zipped({prefix + name: content for name, content in CLASS.items()})})
+    make(tmp_path, {"class.zip": zipped({"desktop.ini": b""} | {prefix + n: data for n, data in CLASS.items()})})
     assert found(tmp_path / "class.zip") == EXPECTED
     assert os.listdir(tmp_path) == ["class.zip"]
+
+
+def test_a_zip_from_macos_keeps_its_accents(tmp_path):
+    data = zipped({"XXX.ipynb": b"1", "YY.ipynb": b"2"})
+    make(tmp_path, {"class.zip": data.replace(b"XXX", "e\u0301".encode()).replace(b"YY", "üb".encode("cp437"))})
+    assert found(tmp_path / "class.zip") == {"é": [b"1"], "üb": [b"2"]}
 
 
 def test_a_notebook_named_for_the_assignment_belongs_to_its_folder(tmp_path):

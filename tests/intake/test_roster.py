@@ -23,6 +23,7 @@ def table(tmp_path):
     [
         CLEAN.replace("\n", "\r\n").encode("utf-8-sig"),
         CLEAN.replace(",", ";").encode("cp1252"),
+        CLEAN + "Total,2,\n",
         CLEAN.replace(",", "\t").encode("utf-16"),
         "Class list,,\nName,Spring,\n,,\n" + CLEAN.replace("\n102", "\n,,\n\n102") + ",,\n",
         CLEAN.replace("id,name,email", " Student ID ,FULL NAME,E-mail")
@@ -44,6 +45,11 @@ def test_canvas_export(table):
         '    Points Possible,,,,,20.00,(read only)\n"One, Sample",101,007,one,A,,\n"Student, Test",9,,x,A,,\n'
     )
     assert roster == Roster((Person("One, Sample", "101", "007", "one", section="A"),), "canvas", {"Control (88)": 20})
+
+
+def test_canvas_export_with_its_columns_moved(table):
+    roster = table("Section,ID,Student,Control (88)\n,,Points Possible,20\nA,101,Sample,\n")
+    assert roster == Roster((Person("Sample", "101", section="A"),), "canvas", {"Control (88)": 20})
 
 
 def test_moodle_worksheet(table):
