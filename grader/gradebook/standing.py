@@ -6,6 +6,7 @@ Every total in every view comes from here.
 import hashlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from datetime import UTC, datetime
 
 from msgspec.structs import replace
 
@@ -85,7 +86,8 @@ def weigh(attempt: Attempt, handin: Handin | None, decisions: Decisions, policy:
             text = f"The total was set to {total.score}, and the automatic score has changed since."
             standing.flags.append(Flag("mark", text))
     elif result.status == "missing" and policy.missing == "zero":
-        result = replace(result, fixed=0)
+        if not (extension and lateness.deadline and lateness.deadline > datetime.now(UTC)):
+            result = replace(result, fixed=0)
     elif lateness.late is not False and (raw := result.raw) is not None:
         cost = policy.cost(lateness, result.max_score)
         if lateness.minutes is None:

@@ -154,6 +154,14 @@ def test_a_student_who_is_left_out_does_not_come_back_as_a_zero(room, student):
     assert Term(room.book).find("One, Sample") == student
 
 
+def test_a_missing_notebook_is_no_zero_while_its_extension_runs(room):
+    room.roster("id,name\n1,Sample One\n2,Sample Two\n")
+    room.policy(**DUE, missing="zero")
+    room.settle("1", EXTENSION, "2020-03-09")
+    room.settle("2", EXTENSION, "2999-03-09")
+    assert [(s.result.score, s.held) for s in files.refresh(room.book)] == [(0, ""), (None, "missing")]
+
+
 def test_a_student_is_found_by_any_id_or_by_name(room):
     room.roster('id,name,login\n1,Sample One,one\n2,"Two, Sample",two\n3,Sample Two,three\n')
     term = Term(room.book)
