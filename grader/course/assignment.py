@@ -17,6 +17,7 @@ from grader.course.exercise import Exercise
 from grader.course.master import PLACEHOLDER, Cell, Master, Task, parse
 from grader.errors import CourseError, NotInstalled, UserError
 from grader.intake import syntax
+from grader.intake.names import changed_by
 from grader.intake.records import Outline
 from grader.sandbox.visible import INSTALLED_SOLUTIONS
 
@@ -51,7 +52,7 @@ class Assignment:
 
     @property
     def libraries(self) -> tuple[str, ...]:
-        return _libraries(self.master)
+        return libraries_of(self.master)
 
     def fingerprint(self) -> str:
         """Changes with anything that can change a mark: the assignment, the seed or the grader."""
@@ -94,7 +95,7 @@ def find(name: str, course: Path) -> Path:
 
 def load(folder: Path) -> Assignment:
     parsed = parse(folder / "master.py")
-    if absent := [name for name in _libraries(parsed) if not find_spec(name)]:
+    if absent := [name for name in libraries_of(parsed) if not find_spec(name)]:
         raise NotInstalled(
             f"{folder.name} needs {' and '.join(absent).replace('_', '-')}. Install rlgrade's extra `deep`, "
             "as in: pip install '.[deep]'"
@@ -143,7 +144,7 @@ def _lesson(parsed: Master) -> list[Cell]:
     return [cell for cell in parsed.cells if cell.kind == "code" and not cell.tags]
 
 
-def _libraries(parsed: Master) -> tuple[str, ...]:
+def libraries_of(parsed: Master) -> tuple[str, ...]:
     """Those of the extra `deep` that the lesson imports."""
     code = "\n".join(cell.source for cell in _lesson(parsed))
     return tuple(name for name in DEEP if re.search(rf"(?m)^(import|from) {name}\b", code))
@@ -213,4 +214,5 @@ def _outline(parsed: Master) -> Outline:
         lines={line.strip() for text in texts for line in text if any(map(str.isalpha, line))} | {PLACEHOLDER},
         openings={text[0] for text in texts} - {""},
         questions={task.name: list(task.anchors) for task in parsed.tasks if task.anchors},
+        trials={c.released: changed_by(c.released) for c in released if c.kind == "code" and c.tags},
     )

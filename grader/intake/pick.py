@@ -51,6 +51,7 @@ def read(data: bytes, outline: Outline, course: Course, sandbox: Sandbox) -> Rea
             reading: Reading | Raised = guest.ask(Read(data, outline), Reading | Raised, limit=64 << 20)
         except Stopped as stop:
             raise Unreadable(f"Reading the notebook {str(stop).partition('. ')[0]}.") from None
+        guest.read = reading
     if isinstance(reading, Raised):
         if reading.kind == "MemoryError":
             raise Unreadable(f"Reading the notebook {sandbox.limits.told('memory')}.")

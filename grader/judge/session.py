@@ -90,7 +90,7 @@ class Session:
         One answer could upset another there. So whatever fails, in any way, is left for `grade_one`.
         """
         right = {}
-        with contextlib.suppress(Exception), self.sandbox.guest() as guest, guest.hurried():
+        with contextlib.suppress(Exception), self.sandbox.guest(that_read=self.reading) as guest, guest.hurried():
             for name in filter(self.reading.programs.__contains__, names):
                 program, exercise = self.reading.programs[name], self.assignment.exercises[name]
                 self.failed.clear()

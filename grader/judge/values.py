@@ -64,6 +64,8 @@ class Comparison(Struct, tag=True):
 
     def put_to(self, answer: Answer) -> Finding:
         def difference(theirs: Returned, ours: Returned) -> str | None:
+            if wire.encode(theirs) == wire.encode(ours):  # as is usual, and many times quicker to see
+                return None
             if self.call.driver:
                 return _observations(theirs.value, ours.value, self.tolerance)
             if fault := _results(theirs.value, ours.value, self.ties, self.tolerance) or _views(theirs, ours):

@@ -35,40 +35,37 @@ class OwnCode(Sandbox):
     def __init__(self, libraries: list[str]) -> None:
         super().__init__([], confined=False, limits=Limits(total_cpu=math.inf, threads=1000))
         self.libraries = libraries
-        self.held = contextlib.ExitStack()
-        self.kept: Guest | None = None
 
     @contextlib.contextmanager
-    def guest(self) -> Iterator[Guest]:
+    def guest(self, that_read: object = None) -> Iterator[Guest]:
         try:
             yield self._cleared()
         except BaseException:
-            self.held.close()  # it may be in the middle of a reply
+            if self.last:
+                self.last.end()  # it may be in the middle of a reply
             raise
 
     def close(self) -> None:
-        self.held.close()
         with contextlib.suppress(PermissionError):  # Windows holds on to a folder until its last process is gone
             super().close()
 
     def _cleared(self) -> Guest:
-        if self.kept and self.kept.exit_code is None:
-            self.kept.output.seek(0)
-            self.kept.output.truncate()
+        if (guest := self.last) and guest.exit_code is None:
+            guest.output.seek(0)
+            guest.output.truncate()
             # An interrupt that was meant for the notebook's kernel may have ended it.
             with contextlib.suppress(Stopped):
-                self.kept.ask(Forget())
+                guest.ask(Forget())
                 scratch.empty(self.folder)
-                return self.kept
-        self.held.close()
-        self.kept = self.held.enter_context(super().guest())
+                return guest
+        guest = self.start()
         # Only the notebook is handed in, so an answer must not find the modules that lie beside it.
         beside = [os.getcwd(), *(at for at in (*sys.path, str(KIT)) if glob.glob(CASES.format("*"), root_dir=at))]
-        self.kept.ask(_execute(f"import sys; sys.path[:] = [at for at in sys.path if at not in {beside!r}]"))
+        guest.ask(_execute(f"import sys; sys.path[:] = [at for at in sys.path if at not in {beside!r}]"))
         if "torch" in self.libraries:
-            self.kept.ask(Preload(["torch", "torch._dynamo"]))  # the first optimiser would import the second
-            self.kept.ask(_execute(NO_GPU))
-        return self.kept
+            guest.ask(Preload(["torch", "torch._dynamo"]))  # the first optimiser would import the second
+            guest.ask(_execute(NO_GPU))
+        return guest
 
 
 def _execute(source: str) -> Execute:

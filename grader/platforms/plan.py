@@ -2,7 +2,7 @@
 
 import json
 
-from grader.course.assignment import _libraries
+from grader.course.assignment import libraries_of
 from grader.course.master import parse
 from grader.platforms import project, publish, record
 from grader.platforms.classroom import SETTINGS, Classroom, Homework
@@ -39,7 +39,7 @@ def outputs(room: Classroom, works: list[Homework]) -> dict[str, str]:
     paths += [str(work.commits.relative_to(room.root)) for work in works]
     return {
         "grade": " ".join(work.name for work in works),
-        "package": ".[deep]" if any(_libraries(parse(work.folder / "master.py")) for work in works) else ".",
+        "package": ".[deep]" if any(libraries_of(parse(work.folder / "master.py")) for work in works) else ".",
         "paths": "\n".join(path for path in paths if (room.root / path).exists()),
         "gpu_runner": json.dumps(room.gpu_runner),
         "publish": "yes" if any(map(publish.unsent, room.homeworks)) else "",

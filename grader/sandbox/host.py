@@ -65,6 +65,7 @@ class Sandbox:
         self.limits, self.gpu = limits, "" if device == "cpu" else device
         self.folder = Path(tempfile.mkdtemp(prefix="rlgrade-")).resolve()
         self.zygote: subprocess.Popen[bytes] | None = None
+        self.last: Guest | None = None
         if confined:
             self.socket, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
             with theirs:
@@ -83,6 +84,9 @@ class Sandbox:
         self.close()
 
     def close(self) -> None:
+        if self.last:
+            with contextlib.suppress(OSError, RuntimeError):  # the zygote may be what has failed
+                self.last.end()
         if self.zygote:
             self.socket.close()
             self.zygote.wait()
@@ -91,14 +95,24 @@ class Sandbox:
             self.folder.rmdir()
 
     @contextlib.contextmanager
-    def guest(self) -> Iterator["Guest"]:
-        with tempfile.TemporaryFile() as output:
-            guest = Guest(self, output, *(self._fork(output) if self.zygote else self._spawn(output)))
-            try:
-                guest.greet()
-                yield guest
-            finally:
+    def guest(self, that_read: object = None) -> Iterator["Guest"]:
+        """A new guest or, if it is still there, the one that made this reading. That one has run no student code."""
+        guest = self.last if self.last and that_read and self.last.read is that_read else self.start()
+        try:
+            guest.read = None
+            yield guest
+        finally:
+            if not guest.read:
                 guest.end()
+
+    def start(self) -> "Guest":
+        """Ends the last guest. The new one lasts until the next, unless it is ended."""
+        if self.last:
+            self.last.end()
+        output = tempfile.TemporaryFile()  # noqa: SIM115
+        self.last = Guest(self, output, *(self._fork(output) if self.zygote else self._spawn(output)))
+        self.last.greet()
+        return self.last
 
     def _fork(self, output: IO[bytes]) -> Pipes:
         (their_requests, requests), (replies, their_replies) = os.pipe(), os.pipe()
@@ -151,8 +165,10 @@ class Sandbox:
             "MPLBACKEND": "agg",
             "PYTHONBREAKPOINT": "0",
         }
-        path = [*filter(os.path.isabs, sys.path), str(Path(grader.__path__[0]).parent)]
-        start = f"import sys; sys.path[:] = sys.argv[1:]; from grader.sandbox.{module} import main; main()"
+        # This very `grader`, though another may be installed, as where a student has an earlier kit.
+        path = [str(Path(grader.__path__[0]).parent), *filter(os.path.isabs, sys.path)]
+        start = "import sys; sys.path[:] = sys.argv[1:]; import grader; del sys.path[0]; "
+        start += f"from grader.sandbox.{module} import main; main()"
         return subprocess.Popen([sys.executable, "-c", start, *path], cwd=self.folder, env=environment, **streams)
 
 
@@ -165,15 +181,10 @@ class Guest:
         replies: IO[bytes],
         end: Callable[[], int],
     ) -> None:
-        self.sandbox, self.output, self.requests, self.replies, self._end = (
-            sandbox,
-            output,
-            requests,
-            replies,
-            end,
-        )
+        self.sandbox, self.output, self.requests, self.replies, self._end = sandbox, output, requests, replies, end
         self.watchdog: Watchdog | None = None
         self.exit_code: int | None = None
+        self.read: object = None  # set this to keep the guest for `Sandbox.guest(that_read=...)`
 
     def greet(self) -> None:
         try:
@@ -201,6 +212,7 @@ class Guest:
                 self.watchdog.join()
             self.exit_code = self._end()
             self.replies.close()
+            self.output.close()
             with contextlib.suppress(OSError):
                 self.requests.close()
         return self.exit_code

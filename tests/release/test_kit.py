@@ -88,7 +88,7 @@ def test_the_check_in_a_real_kernel_in_colab(student, tmp_path, monkeypatch):
         f"calls = []\nnp.random.seed(3)\nopen({str(tmp_path / 'once')!r}, 'a').write('x')",
         "import dataclasses\nstarted = sys.modules['grader.kit.live']._started['04_control']\n"
         "started.warming.join()\nsandbox = started.checker.sandbox\n"
-        "sandbox.limits = dataclasses.replace(sandbox.limits, cpu=0.7)\nsandbox.held.close()",
+        "sandbox.limits = dataclasses.replace(sandbox.limits, cpu=0.7)\nsandbox.last.end()",
         "import os\nos.environ['SET_UP'] = 'done'",
         *(cell for source in (endless, crash, f"%%time\n{wrong}", right) for cell in (source, check)),
         "assert not calls and np.random.rand() == np.random.RandomState(3).rand()\n"

@@ -13,6 +13,7 @@ import psutil
 import pytest
 
 from grader.course.assignment import built_in
+from grader.intake.pick import read
 from grader.sandbox import confine
 from grader.sandbox.host import Sandbox, Stopped, Unavailable
 from grader.sandbox.limits import Limits
@@ -281,3 +282,15 @@ def test_other_systems_are_refused(monkeypatch):
     monkeypatch.setattr(sys, "platform", "darwin")
     with pytest.raises(Unavailable, match="--no-sandbox"):
         Sandbox([])
+
+
+def test_a_guest_that_has_read_a_notebook_serves_that_reading_alone_and_once(sandbox, right, control):
+    def pid(**options):
+        with sandbox.guest(**options) as guest:
+            return guest.watchdog.pid
+
+    earlier, _ = (read(bytes(right), control.outline, {}, sandbox) for _ in range(2))
+    holder = sandbox.last.watchdog.pid
+    assert pid(that_read=earlier) != holder and not psutil.pid_exists(holder)
+    later = read(bytes(right), control.outline, {}, sandbox)
+    assert sandbox.last.watchdog.pid == pid(that_read=later) != pid(that_read=later)
