@@ -1,6 +1,5 @@
 """Times whole commands, start-up included."""
 
-import os
 import subprocess
 import sys
 import time
@@ -8,7 +7,9 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-CORES = len(os.sched_getaffinity(0))
+from grader.processes import cores
+
+CORES = cores()
 RLGRADE = Path(sys.executable).with_name("rlgrade")
 
 

@@ -4,8 +4,9 @@ from typing import Annotated
 
 import typer
 
-from grader.cli.options import Course, Jobs, cores
+from grader.cli.options import Course, Jobs
 from grader.errors import NotInstalled, UserError
+from grader.processes import cores
 
 app = typer.Typer()
 

@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from grader.cli.options import Course, Folder, Jobs, Name, RosterFile, TimesFile, cores, load, read_tables
+from grader.cli.options import Course, Folder, Jobs, Name, RosterFile, TimesFile, load, read_tables
 from grader.errors import UserError
+from grader.processes import cores
 
 if TYPE_CHECKING:
     from grader.course.assignment import Assignment

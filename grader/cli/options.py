@@ -1,7 +1,5 @@
 """The arguments that several commands take."""
 
-import os
-import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -34,7 +32,3 @@ def read_tables(roster: Path | None, times: Path | None) -> tuple["Roster | None
     from grader.intake.roster import read
 
     return read(roster) if roster else None, read(times, need_times=True) if times else None
-
-
-def cores() -> int:
-    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1

@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from grader.cli.options import Course, Name, cores, load
+from grader.cli.options import Course, Name, load
+from grader.processes import cores
 
 if TYPE_CHECKING:
     from grader.platforms.classroom import Classroom

@@ -18,7 +18,6 @@ from pathlib import Path
 from typing import Any
 
 import distributed
-import psutil
 
 from grader.course.assignment import Assignment, built_in, load, solutions
 from grader.errors import UserError
@@ -28,6 +27,7 @@ from grader.gradebook.workers import Graded, Job
 from grader.intake.copies import Kept, KeptFile
 from grader.intake.discover import MAX_CANDIDATES, Submission
 from grader.intake.notebook import Unreadable
+from grader.processes import cores
 
 AHEAD = 3  # tasks sent for each worker
 AHEAD_BYTES = 100 << 20
@@ -131,6 +131,7 @@ def connected(address: str, assignment: Assignment, device: str) -> Iterator[Clu
     with client:
         cluster = Cluster(client, assignment, device)
         try:
+            cluster.admitted({})  # a refusal then comes before anything is entered in the gradebook
             yield cluster
         finally:
             with contextlib.suppress(Exception):
@@ -168,5 +169,4 @@ def _train(assignment: str, fingerprint: str, *args: Any) -> Graded:
     submission, result, own, device = args
     if not (devices := [device] if device else trainers.gpus()):
         return trainers.not_trained((submission, result, own), "a worker declares a GPU, and has none")
-    cores = len(psutil.Process().cpu_affinity())
-    return trainers.train(_own_job(assignment, fingerprint), (submission, result, own), devices[0], cores)
+    return trainers.train(_own_job(assignment, fingerprint), (submission, result, own), devices[0], cores())

@@ -5,9 +5,7 @@ import gc
 import multiprocessing
 import multiprocessing.util
 import os
-import signal
 import sys
-import threading
 from collections.abc import Generator, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor, as_completed
 from concurrent.futures.process import BrokenProcessPool
@@ -19,6 +17,7 @@ from pathlib import Path
 from grader.course.assignment import Assignment, load
 from grader.intake.discover import Submission
 from grader.judge.submission import grade
+from grader.processes import follow_parent
 from grader.results import Result
 from grader.sandbox.host import Sandbox, Unavailable
 
@@ -77,15 +76,9 @@ def _start(started: "Synchronized[int]", size: int) -> None:
     if sys.platform == "linux" and size <= len(cores := sorted(os.sched_getaffinity(0))):
         # A judge and its guest take turns hundreds of times a notebook, which is quickest on one core.
         os.sched_setaffinity(0, cores[number - 1 :: size])
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    follow_parent()
     gc.freeze()  # as in the zygote
     gc.set_threshold(20_000)
-
-    def die_with(parent: multiprocessing.process.BaseProcess) -> None:
-        parent.join()
-        os._exit(1)
-
-    threading.Thread(target=die_with, args=[multiprocessing.parent_process()], daemon=True).start()
 
 
 @cache

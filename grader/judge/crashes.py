@@ -14,15 +14,21 @@ OLD_GYM = (
     "This is the old Gym API. In Gymnasium, env.reset() returns (state, info), and env.step(action) returns "
     "five values: (state, reward, terminated, truncated, info)."
 )
+NO_GPU = (
+    "Your code asks for a GPU, and the grader runs this exercise on a CPU. Remove `.cuda()`, or choose the "
+    "device with torch.cuda.is_available()."
+)
+OTHER_DEVICE = (
+    "On a GPU, every tensor in a calculation has to be there. Make new ones with `device=` of a tensor that you were "
+    "given, and call `.cpu()` before going to NumPy."
+)
 # Each pattern is searched for in the error, followed by the lines that it came through.
 HINTS = {
     r"(?s)values to unpack.*\.(step|reset)\(|cannot unpack non-iterable.*\.(step|reset)\(": OLD_GYM,
     r"(?s)not \(\d+, \{\}\)|unhashable type: 'dict'|has no attribute 'seed'.*env\.seed": OLD_GYM,
     r"No module named 'gym'|name 'gym' is not defined": "The old `gym` package is not used here. " + OLD_GYM,
-    r"(?i)\bcuda\b|nvidia driver": (
-        "Your code asks for a GPU, and the grader runs this exercise on a CPU. Remove `.cuda()`, or choose the "
-        "device with torch.cuda.is_available()."
-    ),
+    r"device-side assert": "An index was out of range.",
+    r"(?i)\bcuda\b|nvidia driver": NO_GPU,
     r"^ModuleNotFoundError": "That library is not installed for grading. The notebook lists the ones that are.",
     r"^NotImplementedError": "The stub's `raise NotImplementedError` is still there: finish the function.",
     r"(?i)^OverflowError|contain NaN": (
@@ -50,7 +56,7 @@ def headline(error: Raised) -> str:
     return f"{error.kind[:60]}: {text}".removesuffix(": ")
 
 
-def explain(error: Raised, code: Iterable[Excerpt], lost: Mapping[str, Lost]) -> str:
+def explain(error: Raised, code: Iterable[Excerpt], lost: Mapping[str, Lost], on_gpu: bool = False) -> str:
     lines = {(part.cell, n): text for part in code for n, text in enumerate(part.text.split("\n"), part.line)}
     trace = [
         f"    cell {cell}, line {line}: {lines[cell, line].strip()[:160]}"
@@ -59,6 +65,7 @@ def explain(error: Raised, code: Iterable[Excerpt], lost: Mapping[str, Lost]) ->
     ]
     report = "\n".join([headline(error), *trace])
     causes = [hint for pattern, hint in HINTS.items() if re.search(pattern, report)][:1]
+    causes = [OTHER_DEVICE] if on_gpu and causes == [NO_GPU] else causes
     if (name := re.match(r"NameError: name '(\w+)'", report)) and name[1] in lost:
         causes.insert(0, lost[name[1]].reason)
     elif not causes and _keeps_whole_reset(lines.values()) and error.kind in ("IndexError", "TypeError", "KeyError"):

@@ -1,14 +1,13 @@
 """Other processes, so that no notebook can stall the page or take its memory."""
 
 import multiprocessing
-import os
-import signal
 import threading
 from concurrent.futures import Future, ProcessPoolExecutor
 from importlib import import_module
 from typing import Any
 
 from grader.intake.copies import limited
+from grader.processes import follow_parent
 
 
 class Helper:
@@ -19,7 +18,7 @@ class Helper:
         self.pool: ProcessPoolExecutor | None = None
 
     def start(self, function: str, *args: object) -> "Future[Any]":
-        self.pool = self.pool or ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), _begin)
+        self.pool = self.pool or ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), follow_parent)
         return self.pool.submit(_call, self.module, function, args, self.seconds)
 
     def call(self, function: str, *args: object) -> Any:
@@ -37,18 +36,6 @@ class Helper:
             for process in list(pool._processes.values()):  # there is no public way before Python 3.14
                 process.kill()
             pool.shutdown(cancel_futures=True)
-
-
-def _begin() -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    parent = multiprocessing.parent_process()
-    assert parent
-
-    def die_with_parent() -> None:
-        parent.join()
-        os._exit(1)
-
-    threading.Thread(target=die_with_parent, daemon=True).start()
 
 
 def _call(module: str, function: str, args: tuple[object, ...], seconds: int) -> Any:

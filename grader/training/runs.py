@@ -24,10 +24,6 @@ GPU_MEMORY = 6144 * MB
 LIMITS = Limits(cpu=600, total_cpu=7200, idle=120, memory=8192 * MB, threads=128, open_files=512, reply=64 * MB)
 # An index out of range is the one error of the student's that CUDA reports in its own name.
 DRIVER_FAULT = re.compile(r"(?s)(?!.*device-side assert).*(CUDA (driver |unknown )?error|cuDNN|CUBLAS_STATUS|NVML)")
-OTHER_DEVICE = (
-    "On a GPU, every tensor in a calculation has to be there. Make new ones with `device=` of a tensor that you were "
-    "given, and call `.cpu()` before going to NumPy."
-)
 
 
 class DeviceFault(Exception):
@@ -89,8 +85,4 @@ class Trainer(Session):
             raise DeviceFault(crashes.headline(error))
         if limit := crashes.limit_behind(error):
             raise Stopped(self.sandbox.limits.told(limit))
-        report = crashes.explain(error, self._code(program), self._lost())
-        if on_gpu and re.search(r"(?i)\bcuda\b", error.text):
-            # The usual hint for such an error is that there is no GPU.
-            report = report.rpartition("\n")[0] + f"\n{OTHER_DEVICE}" * ("device-side" not in error.text)
-        return report
+        return crashes.explain(error, self._code(program), self._lost(), on_gpu)

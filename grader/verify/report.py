@@ -6,7 +6,8 @@ from pathlib import Path
 from grader.course.assignment import built_in, load
 from grader.gradebook.workers import Job, pool_of
 from grader.release import kit
-from grader.sandbox.host import Sandbox, Unavailable
+from grader.sandbox.host import Unavailable
+from grader.sandbox.probe import require_sandbox
 from grader.verify import texts, trials
 
 SEEDS_AT_A_TIME = 10  # few enough that a worker still has each version's results for them
@@ -15,7 +16,7 @@ SEEDS_AT_A_TIME = 10  # few enough that a worker still has each version's result
 def job_for(folder: Path) -> Job:
     """The samples are staff's own code, so they may run unconfined where there is no sandbox."""
     try:
-        Sandbox([]).close()
+        require_sandbox()
     except Unavailable:
         return Job(folder, (), confined=False)
     return Job(folder, (folder.parent, built_in()), confined=True)
