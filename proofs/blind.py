@@ -10,7 +10,7 @@ from pathlib import Path
 from grader.course.assignment import built_in, load, titles
 from grader.course.samples import Notebook, sample_answers
 from grader.gradebook.workers import Job, assignment_for, pool_of, sandbox_for
-from grader.intake.choose import read
+from grader.intake.pick import read
 from grader.judge.session import Session
 from grader.results import ExerciseResult
 from grader.verify.report import job_for

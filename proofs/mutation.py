@@ -18,7 +18,7 @@ from cosmic_ray import mutating, plugins
 from grader.course.assignment import Assignment, built_in, find, folders, load
 from grader.course.samples import Notebook
 from grader.gradebook.workers import pool_of
-from grader.intake.choose import read
+from grader.intake.pick import read
 from grader.judge.session import Session
 from grader.sandbox.host import Sandbox
 from grader.sandbox.limits import Limits

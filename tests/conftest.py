@@ -8,7 +8,8 @@ from hypothesis import settings
 
 from grader.course.assignment import built_in, find, load
 from grader.course.samples import Notebook
-from grader.intake.discover import File, Submission
+from grader.intake.discover import Submission
+from grader.intake.files import File
 from grader.judge import submission
 from grader.sandbox.host import Sandbox
 from grader.sandbox.limits import Limits

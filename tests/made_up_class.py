@@ -12,8 +12,9 @@ from grader.gradebook.policy import Policy
 from grader.gradebook.store import Gradebook
 from grader.gradebook.term import Term
 from grader.intake.copies import copy_of
-from grader.intake.discover import File, Submission
+from grader.intake.discover import Submission
 from grader.intake.downloads import Origin
+from grader.intake.files import File
 from grader.intake.roster import read
 from grader.results import Excerpt, ExerciseResult, Result
 

@@ -2,11 +2,9 @@
 
 from grader.intake.discover import MAX_CANDIDATES, Submission
 from grader.intake.notebook import Unreadable
-from grader.intake.pick import Course, pick, read
+from grader.intake.pick import Course, pick
 from grader.intake.records import Outline, Reading
 from grader.sandbox.host import Sandbox
-
-__all__ = ["choose", "read"]
 
 
 def choose(submission: Submission, outline: Outline, course: Course, sandbox: Sandbox) -> tuple[Reading, str]:

@@ -11,7 +11,6 @@ from pathlib import Path
 
 from grader.errors import UserError
 from grader.intake.downloads import CLONES, Origin, clone_prefix, from_lms
-from grader.intake.files import CLUTTER as CLUTTER
 from grader.intake.files import (
     MAX_OTHERS,
     NO_ORIGIN,

@@ -19,7 +19,8 @@ import msgspec
 from grader.course.assignment import titles
 from grader.errors import UserError
 from grader.feedback.files import as_csv, write
-from grader.intake.discover import CLUTTER, MAX_CANDIDATES
+from grader.intake.discover import MAX_CANDIDATES
+from grader.intake.files import CLUTTER
 from grader.platforms.classroom import SETTINGS, Classroom, Homework
 from grader.platforms.github import AT_ONCE, Entry, Failed, GitHub, Push, Repo
 

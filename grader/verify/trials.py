@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from grader.course.assignment import Assignment
 from grader.course.samples import Notebook, answers_of
 from grader.gradebook.workers import Job, assignment_for, sandbox_for
-from grader.intake.choose import read
+from grader.intake.pick import read
 from grader.judge.session import Session
 from grader.results import ExerciseResult
 from grader.sandbox.host import Stopped

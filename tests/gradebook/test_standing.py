@@ -158,7 +158,7 @@ def test_a_missing_notebook_is_no_zero_while_its_extension_runs(room):
     room.roster("id,name\n1,Sample One\n2,Sample Two\n")
     room.policy(**DUE, missing="zero")
     room.settle("1", EXTENSION, "2020-03-09")
-    room.settle("2", EXTENSION, "2999-03-09")
+    room.settle("2", EXTENSION, "2199-03-09")
     assert [(s.result.score, s.held) for s in files.refresh(room.book)] == [(0, ""), (None, "missing")]
 
 

@@ -8,7 +8,7 @@ from grader.course.assignment import built_in
 from grader.gradebook import batch, trainers
 from grader.gradebook.crews import Where
 from grader.gradebook.workers import Job
-from grader.intake.choose import read
+from grader.intake.pick import read
 from grader.results import ExerciseResult, Result
 from grader.sandbox.host import Sandbox
 from grader.sandbox.protocol import Raised
