@@ -7,8 +7,7 @@ from pathlib import Path
 
 from grader.course.assignment import Assignment, built_in, find, folders, load
 from grader.course.samples import Notebook, sample_answers
-from grader.kit.checker import Checker
-from grader.kit.saved import Text
+from grader.kit.checker import Checker, Text
 from grader.release.freeze import freeze
 from grader.results import ExerciseResult
 from grader.verify.trials import Trial, trials
@@ -41,7 +40,7 @@ def main() -> int:
         checker = Checker(freeze(assignment))
         with checker.sandbox:
             for trial in every_trial(assignment):
-                result = checker.read([Text("sample.ipynb", trial.notebook)]).result(trial.exercise)
+                result = checker.read([Text(trial.notebook)]).result(trial.exercise)
                 tally[said := outcome(assignment, trial, result)] += 1
                 if "FAULT" in said or ("-v" in sys.argv and not said.endswith(("right answer: passes", "a hint"))):
                     print(f"{trial.where}: {trial.exercise}, {trial.label}: {said} {result.mistakes}", flush=True)

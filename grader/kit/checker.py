@@ -73,6 +73,17 @@ def _execute(source: str) -> Execute:
     return Execute(marshal.dumps(compile(f"exec({source!r}, {{}})", "<kit>", "exec")))
 
 
+@dataclass(frozen=True)
+class Text:
+    """A notebook that is in no file."""
+
+    data: bytes
+    name: str = ""
+
+    def read(self) -> bytes:
+        return self.data
+
+
 class Checker:
     """It stands for the assignment in a Session."""
 

@@ -26,7 +26,7 @@ def check(path: Path, course: Path | None = None) -> int:
     from grader.kit.checker import Checker
 
     files = saved.notebooks(path)
-    checker = Checker(cases_for(b"".join(file.data for file in files), course))
+    checker = Checker(cases_for(b"".join(file.path.read_bytes() for file in files), course))
     with checker.sandbox:
         report = saved.Report(checker, files)
         if report.problem:

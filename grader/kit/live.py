@@ -18,7 +18,7 @@ from grader.errors import UserError
 from grader.intake.notebook import MAX_CODE, Unreadable
 from grader.kit import saved, views
 from grader.kit.cases import cases_of
-from grader.kit.checker import Checker
+from grader.kit.checker import Checker, Text
 from grader.results import ExerciseResult
 
 # When an answer crashes, real grading tries again after all the student's top-level code. A kernel's history may
@@ -69,7 +69,7 @@ def _result(checker: Checker, name: str) -> ExerciseResult:
     if not history:  # a script, or a front end that keeps none
         return saved.Report(checker, saved.notebooks(Path.cwd())).result(name)
     try:
-        checked = checker.read([saved.Text("", _notebook(history))], others={})
+        checked = checker.read([Text(_notebook(history))], others={})
     except Unreadable:
         return ExerciseResult(name, "blank", unrun, 0, points)
     reading = checked.session.reading

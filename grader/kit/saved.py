@@ -1,48 +1,27 @@
 """The public checks of a saved notebook, for `rlgrade check`, pytest and the workflows."""
 
-import os
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import Path
 
 from msgspec.structs import replace
 
+from grader.intake.files import File, is_notebook, walk
 from grader.intake.notebook import Unreadable
 from grader.kit.checker import Checked, Checker
 from grader.results import ExerciseResult
 
-SKIPPED = ("site-packages", "node_modules", "__MACOSX")
 
-
-@dataclass(frozen=True)
-class Text:
-    name: str
-    data: bytes
-    saved: float = 0
-
-    @classmethod
-    def at(cls, path: Path, name: str) -> "Text":
-        return cls(name, path.read_bytes(), path.stat().st_mtime)
-
-    def read(self) -> bytes:
-        return self.data
-
-
-def notebooks(path: Path) -> list[Text]:
-    """That notebook, or all that grading would find if that folder were handed in."""
+def notebooks(path: Path) -> list[File]:
+    """That notebook, or all that grading would find in that folder."""
     if not path.is_dir():
-        return [Text.at(path, path.name)]
-    found = []
-    for folder, inner, names in os.walk(path):
-        inner[:] = [name for name in inner if not name.startswith(".") and name not in SKIPPED]
-        found += [Path(folder, name) for name in names if name.lower().endswith(".ipynb") and name[0] != "."]
-    wanted = [file for file in sorted(found) if not (file.is_symlink() or file.stem.endswith("-checkpoint"))]
-    return [Text.at(file, file.relative_to(path).as_posix()) for file in wanted]
+        return [File((path.name,), path)]
+    found = sorted(filter(is_notebook, walk(path, out=path)), key=lambda file: file.parts)
+    return [File(("student", *file.parts), file.path) for file in found if not file.problem]
 
 
 class Report:
-    def __init__(self, checker: Checker, files: Sequence[Text]) -> None:
+    def __init__(self, checker: Checker, files: Sequence[File]) -> None:
         self.cases, self.files = checker.cases, files
         self.checked: Checked | None = None
         self.problem = "There is no notebook (.ipynb file) here."
@@ -67,8 +46,8 @@ class Report:
         return all(result.status == "passed" for result in self.results())
 
     def age(self) -> str:
-        when = time.strftime("%Y-%m-%d %H:%M:%S", time.localtime(max(file.saved for file in self.files)))
-        return f"This reads the file as it was last saved, at {when}."
+        saved = time.localtime(max(file.path.stat().st_mtime for file in self.files))
+        return f"This reads the file as it was last saved, at {time.strftime('%Y-%m-%d %H:%M:%S', saved)}."
 
     def staff_tasks(self) -> list[tuple[str, bool]]:
         """Each task that has no public check: how it stands, and whether that needs the student's care."""

@@ -13,6 +13,7 @@ from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime, timedelta
 from itertools import islice
+from pathlib import Path
 
 import msgspec
 
@@ -20,7 +21,7 @@ from grader.course.assignment import titles
 from grader.errors import UserError
 from grader.feedback.files import as_csv, write
 from grader.intake.discover import MAX_CANDIDATES
-from grader.intake.files import CLUTTER
+from grader.intake.files import CLUTTER, File, is_notebook
 from grader.platforms.classroom import SETTINGS, Classroom, Homework
 from grader.platforms.github import AT_ONCE, Entry, Failed, GitHub, Push, Repo
 
@@ -116,7 +117,7 @@ def _take(work: Homework, student: str, repo: Repo, earlier: Collected | None, g
         row.commit, row.pushed_at = push.after, _utc(push.timestamp)
     files: dict[str, bytes] = {}
     for file in notebooks:
-        name = _plain(file.path[: -len(".ipynb")])
+        name = _plain(file.path[: file.path.lower().rindex(".ipynb")])
         while f"{name}.ipynb".lower() in map(str.lower, files):
             name += "_"
         files[f"{name}.ipynb"] = github.read(repo, file)
@@ -153,7 +154,7 @@ def _notebooks(work: Homework, files: list[Entry]) -> tuple[list[Entry], str]:
     notebooks = [
         file
         for file in files
-        if file.path.lower().endswith(".ipynb")
+        if is_notebook(File((file.path,), Path()))
         and not any(part.startswith(".") or part in CLUTTER for part in file.path.split("/"))
     ]
     if not notebooks:

@@ -50,12 +50,11 @@ def release(assignment: Assignment, out: Path, overwrite: bool = False) -> list[
     """Into a folder, or a zip if `out` ends in .zip. Returns the checks that have no public case."""
     if (out / "grader" / "release").exists():
         raise UserError(f"{out} holds the grader itself. Release into a folder of its own.")
-    zipped = out.suffix.lower() == ".zip"
     files = {name: text.encode() for name, text in texts(assignment).items()}
     # What is under grader/ is nobody's work, and must go with the new notebook.
     own = [name for name in files if not name.startswith("grader/") and (out / name).exists()]
     taken = [out] if out.is_file() else [out / name for name in own if (out / name).read_bytes() != files[name]]
-    if taken and not (overwrite and zipped == out.is_file()):
+    if taken and not overwrite:
         raise UserError(f"{taken[0]} exists and differs: it may hold someone's work. Add --force to replace it.")
 
     from grader.release.freeze import freeze
@@ -63,7 +62,7 @@ def release(assignment: Assignment, out: Path, overwrite: bool = False) -> list[
     files[CASES.format(assignment.name)] = wire.encode(cases := freeze(assignment))
     if (size := sum(map(len, files.values()))) > MAX_SIZE:
         raise UserError(f"The kit would be {size >> 20} MB, and Classroom 50 takes 10. Give the checks smaller inputs.")
-    if zipped:
+    if out.suffix.lower() == ".zip":
         out.parent.mkdir(parents=True, exist_ok=True)
         with zipfile.ZipFile(out, "w", zipfile.ZIP_DEFLATED) as archive:
             for name, data in files.items():

@@ -73,7 +73,7 @@ def test_only_plain_notebooks_are_taken_under_plain_names(hub, take, tmp_path):
         "weights.pt": b"large",
         "a/b:\n::error::.IPYNB": b"odd",
         "a_b____error__.ipynb": b"alike",
-        "NUL.ipynb": b"reserved",
+        "NUL.ipynb.txt": b"reserved",
     }
     hub.push(ONE, files)
     taken, _, _ = take()

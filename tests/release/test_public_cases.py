@@ -11,8 +11,7 @@ from grader.course.samples import answers_of
 from grader.judge.answer import PUBLIC
 from grader.judge.values import performed, request_for
 from grader.judge.verdict import judge
-from grader.kit.checker import Checker
-from grader.kit.saved import Text
+from grader.kit.checker import Checker, Text
 from grader.release import kit
 from grader.release.freeze import freeze
 from grader.release.portable import NotPortable, module_for
@@ -92,7 +91,7 @@ def test_hard_coding_the_public_cases_earns_nothing(name, sampled, frozen):
 def check(frozen, right):
     checker = Checker(frozen("04_control"))
     with checker.sandbox:
-        yield lambda name, source: checker.read([Text("", bytes(right.plus(source)))]).result(name)
+        yield lambda name, source: checker.read([Text(bytes(right.plus(source)))]).result(name)
 
 
 def test_right_answers_in_every_style_pass(check, control):
