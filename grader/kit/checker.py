@@ -16,7 +16,7 @@ from grader.course.exercise import Exercise
 from grader.intake.pick import Course, File, pick
 from grader.judge.answer import PUBLIC
 from grader.judge.session import Session
-from grader.kit import CASES, KIT
+from grader.kit import CASES
 from grader.kit.cases import Cases
 from grader.results import ExerciseResult
 from grader.sandbox import scratch
@@ -60,7 +60,7 @@ class OwnCode(Sandbox):
                 return guest
         guest = self.start()
         # Only the notebook is handed in, so an answer must not find the modules that lie beside it.
-        beside = [os.getcwd(), *(at for at in (*sys.path, str(KIT)) if glob.glob(CASES.format("*"), root_dir=at))]
+        beside = [os.getcwd(), *(at for at in sys.path if glob.glob(CASES.format("*"), root_dir=at))]
         guest.ask(_execute(f"import sys; sys.path[:] = [at for at in sys.path if at not in {beside!r}]"))
         if "torch" in self.libraries:
             guest.ask(Preload(["torch", "torch._dynamo"]))  # the first optimiser would import the second
