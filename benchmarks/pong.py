@@ -55,7 +55,10 @@ def their_rate(recipe: Recipe, device: str, seconds: float, games: int) -> float
             super().__init__(space, 16 * w)
             layers = nn.Conv2d(4, w, 8, 4), nn.Conv2d(w, 2 * w, 4, 2), nn.Conv2d(2 * w, 2 * w, 3)
             steps = [step for layer in layers for step in (layer, nn.ReLU())]
-            self.forward = nn.Sequential(*steps, nn.Flatten(), nn.Linear(98 * w, 16 * w), nn.ReLU()).__call__
+            self.layers = nn.Sequential(*steps, nn.Flatten(), nn.Linear(98 * w, 16 * w), nn.ReLU())
+
+        def forward(self, states: Any) -> Any:
+            return self.layers(states)
 
     kind, options = (SubprocVecEnv, {"start_method": "fork"}) if games > 1 else (DummyVecEnv, {})
     env = make_atari_env("ale_py:PongNoFrameskip-v4", games, vec_env_cls=kind, vec_env_kwargs=options)

@@ -9,6 +9,7 @@ import numpy as np
 import torch
 
 from grader.arcade.games import SIDE, open_games
+from grader.arcade.graphs import Graphed
 from grader.arcade.recipe import Recipe
 
 HISTORY = 4  # frames in a state
@@ -36,14 +37,23 @@ class Learner:
     def __init__(self, parts: Parts, recipe: Recipe, device: str, seed: int, threads: int = 0) -> None:
         self.parts, self.recipe, self.device = parts, recipe, torch.device(device)
         torch.manual_seed(seed)
+        if on_gpu := self.device.type == "cuda":
+            torch.cuda.synchronize()
+            torch.cuda.set_stream(torch.cuda.Stream())  # graphs cannot be recorded on the default one
         # TensorFloat-32 where the GPU has it, and the same convolution algorithms in every run.
-        torch.set_float32_matmul_precision("high" if self.device.type == "cuda" else "highest")
+        torch.set_float32_matmul_precision("high" if on_gpu else "highest")
         torch.backends.cudnn.deterministic = True
         self.random = np.random.default_rng(seed)
         self.games = open_games(recipe.game, recipe.games, threads)
         self.net = parts.network(int(self.games.single_action_space.n), recipe.width).to(self.device)
         self.target_net = copy.deepcopy(self.net)
-        self.optimizer = torch.optim.Adam(self.net.parameters(), recipe.learning_rate, eps=1e-5, fused=True)
+        self.optimizer = torch.optim.Adam(
+            self.net.parameters(), recipe.learning_rate, eps=1e-5, fused=True, capturable=on_gpu
+        )
+        # The store is left out of the graphs, as it may keep its place in Python.
+        self.values, self.update = Graphed(self.net), Graphed(self._update)
+        self.targets = Graphed(lambda *batch: parts.targets(self.net, self.target_net, *batch))
+        self.returns = Graphed(lambda *steps: parts.returns(*steps, recipe.gamma))
         self.rows = recipe.memory // recipe.games
         self.store = parts.store(self.rows, recipe.games, (SIDE, SIDE), self.device)
         self.is_dummy = np.zeros((self.rows, recipe.games), dtype=bool)
@@ -59,7 +69,7 @@ class Learner:
             frames, first = self._sent(self.frames[:, 0], self.first)
             self.states = self.parts.stack(self.states, frames, first)
             epsilon = max(1 - self.steps / self.recipe.exploring, self.recipe.epsilon)
-            actions = choose(self.net, self.states, epsilon, self.random)
+            actions = choose(self.values, self.states, epsilon, self.random)
             # The emulator's threads take this step while the update is computed.
             self.games.send(actions)
             if self.time * self.recipe.games >= self.recipe.warm_up:
@@ -74,22 +84,25 @@ class Learner:
             self.scores[self.over] = 0
 
     def _learn(self) -> None:
-        parts, recipe = self.parts, self.recipe
         times, games = self._sent(*self._draw())
-        actions, rewards, terminated, truncated = self.store.steps(times, games, recipe.n)
-        returns, discounts, lengths = parts.returns(rewards, terminated, truncated, recipe.gamma)
+        actions, rewards, terminated, truncated = self.store.steps(times, games, self.recipe.n)
+        returns, discounts, lengths = self.returns(rewards, terminated, truncated)
         next_states = self.store.states(times + lengths, games)
-        targets = parts.targets(self.net, self.target_net, returns, discounts, next_states)
-        parts.update(self.net, self.optimizer, self.store.states(times, games), actions, targets)
-        if self.time % recipe.sync_every == 0:
+        targets = self.targets(returns, discounts, next_states)
+        self.update(self.store.states(times, games), actions, targets)
+        if self.time % self.recipe.sync_every == 0:
             self.target_net.load_state_dict(self.net.state_dict())
+
+    def _update(self, *batch: torch.Tensor) -> None:
+        self.optimizer.zero_grad()  # a recording that was given up leaves gradients that were never computed
+        self.parts.update(self.net, self.optimizer, *batch)
 
     def _draw(self) -> tuple[np.ndarray, np.ndarray]:
         """Real steps, uniformly from those whose whole history and n successors are in the store."""
         oldest, size = max(self.time - self.rows, 0) + HISTORY - 1, 2 * self.recipe.batch
         times = self.random.integers(oldest, self.time - self.recipe.n, size=size)
         games = self.random.integers(self.recipe.games, size=size)
-        real = np.flatnonzero(~self.is_dummy[times % self.rows, games])[: self.recipe.batch]
+        real = np.resize(np.flatnonzero(~self.is_dummy[times % self.rows, games]), self.recipe.batch)
         return times[real], games[real]
 
     def _sent(self, *arrays: np.ndarray) -> list[torch.Tensor]:

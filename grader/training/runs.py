@@ -2,6 +2,7 @@
 
 import dataclasses
 import re
+from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -19,6 +20,7 @@ from grader.sandbox.props import Data
 from grader.sandbox.protocol import Call, Raised
 
 STRETCHES = 40  # a run is this many calls, and each has the time limit of one call
+KEPT = 4  # of the weights from those calls: a few unlucky updates can cost a good agent ten points a game
 GPU_MEMORY = 6144 * MB
 # CPU time counts the emulator's threads, and a wait for the GPU. It allows for a run with no GPU at all.
 LIMITS = Limits(cpu=600, total_cpu=7200, idle=120, memory=8192 * MB, threads=128, open_files=512, reply=64 * MB)
@@ -32,7 +34,7 @@ class DeviceFault(Exception):
 
 @dataclass
 class Run:
-    weights: list[Any] = field(default_factory=list)  # the latest to come back
+    weights: deque[tuple[int, list[Any]]] = field(default_factory=lambda: deque(maxlen=KEPT))  # after so many steps
     curve: list[tuple[float, float]] = field(default_factory=list)  # as the guest tells it: shown, and never marked
     steps: int = 0
     stopped: str = ""  # why it ended early
@@ -66,7 +68,8 @@ class Trainer(Session):
                     if isinstance(outcome, Raised):
                         run.stopped = self._explained(outcome, program, on_gpu)
                         break
-                    run.weights, games = msgspec.convert(outcome.value, tuple[list[Any], list[tuple[float, float]]])
+                    weights, games = msgspec.convert(outcome.value, tuple[list[Any], list[tuple[float, float]]])
+                    run.weights.append((to, weights))
                     run.curve += games[: recipe.steps // STRETCHES]
                     run.steps = to
         except Stopped as stop:

@@ -76,16 +76,22 @@ class Stage:
         stopped = run.stopped and f"Training stopped after {run.steps:,} of {recipe.steps:,} steps. {run.stopped}\n\n"
         result = replace(waiting, status="failed", score=0, attention=stopped and "training stopped early")
         network, stack = (self.assignment.exercises[training.parts[role]].reference for role in ("network", "stack"))
-        net = network(int(open_games(recipe.game, 1, 1).single_action_space.n), recipe.width)
-        try:
-            play.set_weights(net, run.weights)
-        except (TypeError, ValueError):
+        actions, seed = int(open_games(recipe.game, 1, 1).single_action_space.n), self._seed("games")
+        played = []
+        for steps, weights in reversed(run.weights):
+            try:
+                play.set_weights(net := network(actions, recipe.width), weights)
+            except (TypeError, ValueError):
+                break
+            played.append((play.scores(net, stack, recipe.game, training.games, seed, self.threads), steps, net))
+            if played[-1][0].mean() >= training.full:
+                break
+        if not played:
             return replace(result, message=stopped.strip() or "The weights that came back are not the network's.")
-        seed = self._seed("games")
-        scores = play.scores(net, stack, recipe.game, training.games, seed, self.threads)
+        scores, steps, net = max(played, key=lambda each: training.share(each[0].mean()))
         points = math.floor(training.share(scores.mean()) * waiting.max_score + 1e-9)
         message = (
-            f"{stopped}After {run.steps:,} steps, your network's mean score over {training.games} games is "
+            f"{stopped}After {steps:,} steps, your network's mean score over {training.games} games is "
             f"{scores.mean():+.2f} (from {scores.min():+g} to {scores.max():+g}). The points rise from none at "
             f"{training.floor:+g} to all at {training.full:+g}."
         )

@@ -1,9 +1,11 @@
 import json
 import os
 
+import numpy as np
 import pytest
 from msgspec.structs import replace
 
+from grader.arcade import play
 from grader.course.assignment import built_in
 from grader.gradebook import batch, trainers
 from grader.gradebook.crews import Where
@@ -72,6 +74,19 @@ def test_an_error_in_training_is_shown_with_its_line(brief, mark):
 def test_weights_of_another_network_are_refused(brief, mark):
     result = mark(in_training(brief, "net.__dict__.setdefault('modules', lambda: [net.first])"))
     assert result.score == 0 and not result.figures
+
+
+def test_an_unlucky_last_update_costs_nothing(brief, mark, monkeypatch):
+    def train(*args):
+        net, run = brief.assignment.exercises["ConvNet"].reference(3, 8), runs.Run(steps=640)
+        for steps, score in (600, 0.9), (620, 0.5), (640, -0.4):
+            run.weights.append((steps, [np.full(weights.shape, score) for weights in play.weights_of(net)]))
+        return run
+
+    monkeypatch.setattr(runs.Trainer, "train", train)
+    monkeypatch.setattr(play, "scores", lambda net, *args: net.value.bias.detach().numpy())
+    result = mark(brief)
+    assert result.score == 20 and "After 620 steps" in result.message and "+0.50" in result.message
 
 
 def test_a_failing_gpu_is_tried_again_and_never_costs_points(brief, mark, monkeypatch):
