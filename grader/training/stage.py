@@ -20,7 +20,7 @@ from grader.results import ExerciseResult, Figure
 from grader.sandbox.host import Sandbox
 from grader.training.runs import DeviceFault, Run, Trainer
 
-SEEDS = 2  # a run that falls short of full marks gets another seed, and the better one counts
+SEEDS = 3  # a run that falls short of full marks gets another seed, and the best counts
 TRIES = 3  # of a run that the GPU fails
 PAUSE = 20  # seconds, for a neighbour to finish
 
@@ -51,7 +51,7 @@ class Stage:
             if results[-1].status == "passed" or run.stopped:
                 break
         best = max(results, key=lambda result: result.score or 0)
-        return replace(best, message=best.message + f" This is the better of {len(results)} runs." * (len(results) > 1))
+        return replace(best, message=best.message + f" This is the best of {len(results)} runs." * (len(results) > 1))
 
     def _program(self, reading: Reading) -> Program | None:
         """The very code that will train has to pass the checks."""

@@ -407,6 +407,7 @@ assert caught["DQN"] > 0.75 and caught["Linear Q"] < caught["DQN"] - 0.2, caught
 # their GPU, by this recipe and from their own seed. Your network's weights then play 30 games. A mean score of −20 or less earns
 # nothing, **+10 or more earns all 20 points**, and in between the points rise in a straight line. A run that falls short gets a
 # second seed, and the better one counts. A run may take two hours of CPU time, which is ample even for code with loops. Your own run below does not count, and you hand in no weights.
+# Luck is allowed for further: when the last weights fall short, three slightly earlier sets play too, and there is a third seed.
 
 # %% training="pong" points=20
 pong = Training(
@@ -428,6 +429,9 @@ pong = Training(
 # Now train it yourself. Each rival should take minutes on a T4; on a CPU, DQN takes most of an hour. A checkpoint is saved
 # as it goes, so if the run is cut off, run the cell again and it goes on from there. Colab forgets its files when it
 # disconnects: to keep them, mount your Drive and set `FOLDER` to a folder on it.
+#
+# On a GPU the loop records your network, returns, targets and update as CUDA graphs, and replays those in place of their Python.
+# To watch a loss, keep `loss.item()`: code that waits for the GPU is left unrecorded, and runs every time.
 
 # %% tags=["experiment"]
 TRAIN_PONG, FOLDER = DEVICE == "cuda", "."

@@ -62,7 +62,7 @@ def in_training(brief, code):
 
 def test_a_reported_score_earns_nothing(brief, mark):
     result = mark(in_training(brief, "sys._getframe(1).f_locals['self'].curve[:] = [(600, 1.0)] * 9"))
-    assert result.score == 0 and "better of 2 runs" in result.message
+    assert result.score == 0 and "best of 3 runs" in result.message
 
 
 def test_an_error_in_training_is_shown_with_its_line(brief, mark):
