@@ -86,7 +86,7 @@ def their_rate(recipe: Recipe, device: str, seconds: float, games: int) -> float
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seeds", type=int, nargs="*", default=[0, 1, 2])
-    parser.add_argument("--race", type=float, default=8, help="seconds for each side of the comparison; 0 skips it")
+    parser.add_argument("--race", type=float, default=5, help="seconds for each side of the comparison; 0 skips it")
     parser.add_argument("--record", action="store_true", help="keep the curves, for feedback to show")
     args, device = parser.parse_args(), "cuda" if torch.cuda.is_available() else "cpu"
     assignment, cores = load(find("atari", built_in())), len(os.sched_getaffinity(0))
