@@ -28,7 +28,9 @@ def grey(answer):
 def brighter(answer):
     """The brighter of the two screens"""
     low, middle, high = (answer.rng().integers(20, size=3) + np.array([20, 140, 220])).tolist()
-    yield greys(answer, [[low] * 3, [high] * 3, [middle] * 3], [[high] * 3, [middle] * 3, [middle] * 3])
+    dimmer, lighter = [[low] * 3, [high] * 3, [middle] * 3], [[high] * 3, [middle] * 3, [middle] * 3]
+    # Both ways round, or keeping the screen that is brighter overall would look like always keeping the last.
+    yield from (greys(answer, dimmer, lighter), greys(answer, lighter, dimmer))
 
 
 def pushed(answer, first):

@@ -254,6 +254,20 @@ mistake(
 )
 mistake(
     "ConvNet",
+    "divided by 255 as well",
+    costs="outputs",
+    edits={"div_(64)": "div_(255 * 64)"},
+    hint="You divide by 255 as well as by 64, which leaves almost nothing. Divide by 64 alone.",
+)
+mistake(
+    "ConvNet",
+    "only the mean is divided",
+    costs="outputs",
+    edits={"keepdim=True)).div_(64)": "keepdim=True) / 64)"},
+    hint="Only the mean is divided by 64, as in `x - mean / 64`. Subtract first, and divide the difference.",
+)
+mistake(
+    "ConvNet",
     "mean of all four frames",
     costs="outputs",
     edits={"x[:, -1:].mean": "x.mean"},
@@ -308,6 +322,14 @@ mistake(
     costs="outputs",
     edits={"flatten(1)).relu()": "flatten(1))"},
     hint="The hidden linear layer has no ReLU after it.",
+)
+mistake(
+    "ConvNet",
+    "flattened with the channels last",
+    costs="outputs",
+    edits={"x.flatten(1)": "x.permute(0, 2, 3, 1).flatten(1)"},
+    hint="""You move the channels last before flattening. That learns as well, but your trained weights play in the
+    course's own network, which flattens [B, 2w, 7, 7] as it stands. Leave the axes in that order.""",
 )
 mistake(
     "ConvNet",
