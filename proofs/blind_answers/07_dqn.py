@@ -1278,3 +1278,1722 @@ def train_dqn(env, policy, net, target_net, optimizer, buffer, steps, gamma, bat
         x = y
     gains.pop()
     return gains
+
+
+# %% valid q_network: a ModuleList, functional ReLU, Kaiming weights and zero biases
+import torch.nn.functional as F
+
+
+class MLP(nn.Module):
+    def __init__(self, sizes):
+        super().__init__()
+        self.layers = nn.ModuleList(nn.Linear(a, b) for a, b in zip(sizes, sizes[1:]))
+        for layer in self.layers:
+            nn.init.kaiming_normal_(layer.weight, nonlinearity="relu")
+            nn.init.zeros_(layer.bias)
+
+    def forward(self, x):
+        for layer in self.layers[:-1]:
+            x = F.relu(layer(x), inplace=True)
+        return self.layers[-1](x)
+
+
+def q_network(inputs, hidden, actions):
+    return MLP([inputs, hidden, hidden, actions])
+
+
+# %% valid q_network: the head declared first, clamp for ReLU, orthogonal weights with a small last layer
+def q_network(inputs, hidden, actions):
+    def layer_init(layer, std=2**0.5):
+        nn.init.orthogonal_(layer.weight, std)
+        nn.init.constant_(layer.bias, 0.0)
+        return layer
+
+    class Net(nn.Module):
+        def __init__(self):
+            super().__init__()
+            self.head = layer_init(nn.Linear(hidden, actions), 0.01)
+            self.second = layer_init(nn.Linear(hidden, hidden))
+            self.first = layer_init(nn.Linear(inputs, hidden))
+
+        def forward(self, x):
+            return self.head(self.second(self.first(x.float()).clamp(min=0)).clamp(min=0))
+
+    return Net()
+
+
+# %% valid q_network: named layers, one shared ReLU, a Flatten, moved to whatever device there is
+from collections import OrderedDict
+
+device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
+
+
+def q_network(inputs, hidden, actions):
+    relu = nn.ReLU()
+    parts = OrderedDict(
+        flat=nn.Flatten(), fc1=nn.Linear(inputs, hidden), a1=relu, fc2=nn.Linear(hidden, hidden), a2=relu
+    )
+    parts["out"] = nn.Linear(hidden, actions)
+    nn.init.uniform_(parts["out"].weight, -3e-3, 3e-3)
+    return nn.Sequential(parts).to(device)
+
+
+# %% valid ReplayBuffer: the PyTorch tutorial's named tuples and random.sample
+import random
+from collections import deque, namedtuple
+
+Transition = namedtuple("Transition", "state action reward next_state done")
+
+
+class ReplayBuffer:
+    def __init__(self, capacity):
+        self.memory = deque([], maxlen=capacity)
+
+    def __len__(self):
+        return len(self.memory)
+
+    def add(self, state, action, reward, next_state, terminated):
+        self.memory.append(Transition(state, action, reward, next_state, terminated))
+
+    def sample(self, batch_size, rng):
+        batch = Transition(*zip(*random.sample(self.memory, batch_size)))
+        return Transition(
+            torch.FloatTensor(np.array(batch.state)),
+            torch.LongTensor(batch.action),
+            torch.FloatTensor(batch.reward),
+            torch.FloatTensor(np.array(batch.next_state)),
+            torch.BoolTensor(batch.done),
+        )
+
+
+# %% valid ReplayBuffer: one packed matrix, made at the first add, and torch.randperm
+class ReplayBuffer:
+    def __init__(self, capacity):
+        self.capacity, self.seen, self.rows = capacity, 0, None
+
+    def __len__(self):
+        return min(self.seen, self.capacity)
+
+    def add(self, state, action, reward, next_state, terminated):
+        row = torch.from_numpy(np.hstack([state, next_state, action, reward, terminated]))
+        if self.rows is None:
+            self.rows = torch.full((self.capacity, len(row)), float("nan"), dtype=torch.float64)
+        self.rows[self.seen % self.capacity] = row
+        self.seen += 1
+
+    def sample(self, batch_size, rng):
+        rows = self.rows[torch.randperm(len(self))[:batch_size]]
+        s, s2 = rows[:, :-3].float().chunk(2, dim=1)
+        return s, rows[:, -3].long(), rows[:, -2].float(), s2, rows[:, -1] > 0
+
+
+# %% valid ReplayBuffer: a subclass of deque, sorted indices, and a list for the result
+import collections
+
+
+class ReplayBuffer(collections.deque):
+    TYPES = torch.float32, torch.int64, torch.float32, torch.float32, torch.bool
+
+    def __init__(self, capacity):
+        super().__init__(maxlen=capacity)
+
+    def add(self, state, action, reward, next_state, terminated):
+        self.appendleft((state, action, reward, next_state, terminated))
+
+    def sample(self, batch_size, rng):
+        picked = [self[i] for i in np.sort(rng.choice(len(self), batch_size, replace=False))]
+        return [torch.tensor(np.array(column)).to(kind) for column, kind in zip(zip(*picked), self.TYPES)]
+
+
+# %% valid ReplayBuffer: a dataclass over a dict keyed by time, which checks its arguments
+from dataclasses import dataclass, field
+
+
+@dataclass
+class ReplayBuffer:
+    capacity: int
+    steps: dict = field(default_factory=dict)
+    clock: int = 0
+
+    def __post_init__(self):
+        if self.capacity <= 0:
+            raise ValueError("capacity must be positive")
+
+    def __len__(self):
+        return len(self.steps)
+
+    def add(self, state, action, reward, next_state, terminated):
+        self.steps[self.clock] = dict(
+            s=state.tolist(), a=int(action), r=float(reward), n=next_state.tolist(), t=bool(terminated)
+        )
+        self.steps.pop(self.clock - self.capacity, None)
+        self.clock += 1
+
+    def sample(self, batch_size, rng):
+        if batch_size > len(self):
+            raise ValueError("not enough steps")
+        ages = [int(rng.random() * len(self)) for _ in range(batch_size)]
+        return tuple(torch.tensor([self.steps[self.clock - 1 - age][key] for age in ages]) for key in "sarnt")
+
+
+# %% valid ReplayBuffer: a list, and a pandas frame to sample from
+import pandas as pd
+
+
+class ReplayBuffer:
+    def __init__(self, capacity):
+        self.capacity, self.rows = capacity, []
+
+    def __len__(self):
+        return len(self.rows)
+
+    def add(self, state, action, reward, next_state, terminated):
+        self.rows = (self.rows + [[state, action, reward, next_state, terminated]])[-self.capacity :]
+
+    def sample(self, batch_size, rng):
+        frame = pd.DataFrame(self.rows, columns=["s", "a", "r", "s2", "end"]).sample(batch_size, random_state=rng)
+        return (
+            torch.tensor(np.vstack(frame.s.tolist()), dtype=torch.float32),
+            torch.tensor(frame.a.tolist(), dtype=torch.int64),
+            torch.tensor(frame.r.tolist(), dtype=torch.float32),
+            torch.tensor(np.vstack(frame.s2.tolist()), dtype=torch.float32),
+            torch.tensor(frame.end.tolist(), dtype=torch.bool),
+        )
+
+
+# %% valid td_targets: only the states that go on are given to the network
+@torch.no_grad()
+def td_targets(target_net, rewards, next_states, terminated, gamma):
+    y = rewards.clone()
+    if (~terminated).any():
+        y[~terminated] += gamma * target_net(next_states[~terminated]).amax(-1)
+    return y
+
+
+# %% valid td_targets: a Python loop over batches of one
+def td_targets(target_net, rewards, next_states, terminated, gamma):
+    ys = []
+    for i in range(len(rewards)):
+        if terminated[i]:
+            ys.append(rewards[i].item())
+        else:
+            ys.append(rewards[i].item() + gamma * max(target_net(next_states[i : i + 1])[0].tolist()))
+    return torch.tensor(ys)
+
+
+# %% valid td_targets: eval mode put back afterwards, the network's device, and NumPy
+def td_targets(target_net, rewards, next_states, terminated, gamma):
+    was_training = target_net.training
+    target_net.eval()
+    where = next(target_net.parameters()).device
+    best = target_net(next_states.to(where)).detach().cpu().numpy().max(axis=1)
+    target_net.train(was_training)
+    return torch.from_numpy(np.where(terminated.numpy(), rewards.numpy(), rewards.numpy() + gamma * best))
+
+
+# %% valid sarsa_targets: a one-hot product, with the network's output zeroed in place
+def sarsa_targets(target_net, rewards, next_states, next_actions, terminated, gamma):
+    with torch.set_grad_enabled(False):
+        q = target_net(next_states)
+        q[terminated] = 0.0
+        return rewards + gamma * torch.einsum("ba,ba->b", q, nn.functional.one_hot(next_actions, q.shape[1]).to(q))
+
+
+# %% valid sarsa_targets: columns throughout, flattened at the end, and .data
+def sarsa_targets(target_net, rewards, next_states, next_actions, terminated, gamma):
+    ahead = torch.take_along_dim(target_net(next_states), next_actions[:, None], dim=1)
+    return (rewards.view(-1, 1) + gamma * ahead.masked_fill(terminated.view(-1, 1), 0)).flatten().data
+
+
+# %% valid td_loss: Huber by hand, in a loop
+def td_loss(q, actions, targets):
+    total = 0
+    for row, action, target in zip(q, actions, targets):
+        delta = row[action] - target
+        total = total + (0.5 * delta**2 if abs(delta) <= 1 else abs(delta) - 0.5)
+    return total / len(q)
+
+
+# %% valid td_loss: the Keras way, a whole table of targets, summed and divided by B
+def td_loss(q, actions, targets):
+    wanted = q.detach().clone()
+    wanted[range(len(q)), actions] = targets
+    return nn.MSELoss(reduction="sum")(q, wanted) / q.size(0)
+
+
+# %% valid td_loss: half squared as a matrix product, a tensor of shape [1]
+def td_loss(q, actions, targets):
+    delta = targets.detach() - q[:, actions].diagonal()
+    return (delta[None] @ delta) / (2 * len(delta))
+
+
+# %% valid sync_target: a Polyak update with tau = 1, and the copy frozen
+def sync_target(net, target_net, tau=1.0):
+    for mine, theirs in zip(target_net.parameters(), net.parameters()):
+        mine.data.copy_(tau * theirs.data + (1.0 - tau) * mine.data)
+        mine.requires_grad = False
+    target_net.eval()
+
+
+# %% valid sync_target: through one flat vector
+def sync_target(net, target_net):
+    nn.utils.vector_to_parameters(nn.utils.parameters_to_vector(net.parameters()).detach(), target_net.parameters())
+
+
+# %% valid sync_target: saved to memory and loaded again, returning the copy
+import io
+
+
+def sync_target(net, target_net):
+    file = io.BytesIO()
+    torch.save(net.state_dict(), file)
+    file.seek(0)
+    target_net.load_state_dict(torch.load(file), assign=True)
+    return target_net
+
+
+# %% valid train_dqn: a chatbot's, with devices, modes, a progress bar and a seeded first reset
+def train_dqn(env, policy, net, target_net, optimizer, buffer, steps, gamma, batch_size, warm_up, sync_every, rng):
+    device = next(net.parameters()).device
+    target_net.load_state_dict(net.state_dict())
+    target_net.eval()
+    returns, running = [], 0.0
+    state, _ = env.reset(seed=int(rng.integers(2**31)))
+    bar = tqdm(range(1, steps + 1), desc="Training", leave=False)
+    for step in bar:
+        net.eval()
+        with torch.inference_mode():
+            q = net(torch.as_tensor(state, dtype=torch.float32, device=device).unsqueeze(0)).squeeze(0).cpu().numpy()
+        net.train()
+        action = int(policy(state, q))
+        next_state, reward, terminated, truncated, _ = env.step(action)
+        buffer.add(state, action, float(reward), next_state, bool(terminated))
+        running += float(reward)
+        if len(buffer) >= warm_up:
+            s, a, r, s2, d = (t.to(device) for t in buffer.sample(batch_size, rng))
+            with torch.no_grad():
+                y = r + gamma * target_net(s2).max(1)[0] * (1 - d.float())
+            loss = nn.SmoothL1Loss()(net(s).gather(1, a.unsqueeze(1)), y.unsqueeze(1))
+            optimizer.zero_grad(set_to_none=True)
+            loss.backward()
+            optimizer.step()
+            bar.set_postfix(loss=loss.item(), refresh=False)
+        if step % sync_every == 0:
+            target_net.load_state_dict(net.state_dict())
+        if terminated or truncated:
+            returns.append(running)
+            running = 0.0
+            state, _ = env.reset()
+        else:
+            state = next_state
+    return returns
+
+
+# %% valid train_dqn: episodes outside, steps inside, a deep copy, and more than warm_up
+def train_dqn(env, policy, net, target_net, optimizer, buffer, steps, gamma, batch_size, warm_up, sync_every, rng):
+    target_net = copy.deepcopy(net)
+    t, scores = 0, []
+    while t < steps:
+        s, rewards, done = env.reset()[0], [], False
+        while not done and t < steps:
+            a = policy(s, net(torch.tensor(s)).detach().numpy())
+            s2, r, term, trunc, info = env.step(a)
+            buffer.add(s, a, r, s2, term)
+            rewards.append(r)
+            if len(buffer) > warm_up:
+                S, A, R, S2, T = buffer.sample(batch_size, rng)
+                td_loss(net(S), A, td_targets(target_net, R, S2, T, gamma)).backward()
+                optimizer.step()
+                optimizer.zero_grad()
+            if t % sync_every == 0:
+                target_net = copy.deepcopy(net)
+            t, s, done = t + 1, s2, term or trunc
+        if done:
+            scores.append(np.sum(rewards))
+    return scores
+
+
+# %% valid train_dqn: an Agent class, keyword arguments, and a countdown to the copy
+class Agent:
+    def __init__(self, net, target, optimizer, memory, gamma):
+        self.net, self.target, self.optimizer, self.memory, self.gamma = net, target, optimizer, memory, gamma
+        self.refresh()
+
+    def refresh(self):
+        sync_target(net=self.net, target_net=self.target)
+
+    @torch.no_grad()
+    def values(self, state):
+        return self.net.forward(torch.from_numpy(state)[None])[0].numpy()
+
+    def learn(self, batch_size, rng):
+        batch = self.memory.sample(batch_size=batch_size, rng=rng)
+        y = td_targets(self.target, *batch[2:], gamma=self.gamma)
+        self.net.zero_grad()
+        td_loss(q=self.net(batch[0]), actions=batch[1], targets=y).backward()
+        self.optimizer.step()
+
+
+def train_dqn(env, policy, net, target_net, optimizer, buffer, steps, gamma, batch_size, warm_up, sync_every, rng):
+    agent, totals, countdown = Agent(net, target_net, optimizer, buffer, gamma), [0], sync_every
+    obs, _ = env.reset()
+    for _ in range(steps):
+        act = policy(state=obs, q=agent.values(obs))
+        new, rew, term, trunc, _ = env.step(action=act)
+        buffer.add(state=obs, action=act, reward=rew, next_state=new, terminated=term)
+        totals[-1] += rew
+        if not len(buffer) < warm_up:
+            agent.learn(batch_size, rng)
+        countdown -= 1
+        if not countdown:
+            agent.refresh()
+            countdown = sync_every
+        obs = new
+        if term | trunc:
+            totals.append(0)
+            obs, _ = env.reset()
+    return totals[:-1]
+
+
+# %% valid train_dqn: a generator of steps, and the optimizer given a closure
+import itertools
+
+
+def train_dqn(env, policy, net, target_net, optimizer, buffer, steps, gamma, batch_size, warm_up, sync_every, rng):
+    def experience():
+        while True:
+            (s, _), total, over = env.reset(), 0.0, False
+            while not over:
+                a = policy(s, np.array(net(torch.Tensor(s).view(1, -1)).view(-1).tolist()))
+                s2, r, term, trunc, _ = env.step(a)
+                total, over = total + r, term or trunc
+                yield (s, a, r, s2, term), total if over else None
+                s = s2
+
+    def closure():
+        optimizer.zero_grad()
+        s, a, *rest = buffer.sample(batch_size, rng)
+        loss = td_loss(net(s), a, td_targets(target_net, *rest, gamma))
+        loss.backward()
+        return loss
+
+    sync_target(net, target_net)
+    ended = []
+    for k, (step, total) in enumerate(itertools.islice(experience(), steps)):
+        buffer.add(*step)
+        if len(buffer) >= warm_up:
+            optimizer.step(closure)
+        if k % sync_every == sync_every // 2:
+            sync_target(net, target_net)
+        ended.append(total)
+    return [total for total in ended if total is not None]
+
+
+# %% valid train_dqn: Gymnasium's wrapper keeps the returns
+def train_dqn(env, policy, net, target_net, optimizer, buffer, steps, gamma, batch_size, warm_up, sync_every, rng):
+    env = gym.wrappers.RecordEpisodeStatistics(env, buffer_length=steps + 1)
+    sync_target(net, target_net)
+    obs, info = env.reset()
+    for global_step in range(steps):
+        with torch.no_grad():
+            action = policy(obs, net(torch.tensor(np.array([obs])))[0].numpy())
+        next_obs, reward, termination, truncation, info = env.step(action)
+        buffer.add(obs.copy(), action, reward, next_obs.copy(), termination)
+        obs = env.reset()[0] if "episode" in info else next_obs
+        if len(buffer) >= warm_up:
+            s, a, r, s2, d = buffer.sample(batch_size, rng)
+            optimizer.zero_grad()
+            td_loss(net(s), a, td_targets(target_net, r, s2, d, gamma)).backward()
+            optimizer.step()
+        if (global_step + 1) % sync_every == 0:
+            sync_target(net, target_net)
+    return list(env.return_queue)
+
+
+# %% valid train_dqn: the copy and the reset at the top of the loop, and gradients assigned from autograd.grad
+def train_dqn(env, policy, net, target_net, optimizer, buffer, steps, gamma, batch_size, warm_up, sync_every, rng):
+    out, state, weights = [], None, list(net.parameters())
+    for t in range(steps):
+        if t % sync_every == 0:
+            sync_target(net, target_net)
+        if state is None:
+            state, G = env.reset()[0], 0
+        action = policy(state, net(torch.as_tensor(state[None])).data.numpy().ravel())
+        result = env.step(action)
+        buffer.add(state, action, result[1], result[0], result[2])
+        G += result[1]
+        if len(buffer) >= warm_up:
+            s, a, r, s2, d = buffer.sample(batch_size, rng)
+            loss = td_loss(net(s), a, td_targets(target_net, r, s2, d, gamma))
+            for w, g in zip(weights, torch.autograd.grad(loss, weights)):
+                w.grad = g
+            optimizer.step()
+        state = result[0]
+        if any(result[2:4]):
+            out.append(G)
+            state = None
+    return out
+
+
+# %% valid train_dqn: a backward pass for each row of the batch, half squared, then one step
+def train_dqn(env, policy, net, target_net, optimizer, buffer, steps, gamma, batch_size, warm_up, sync_every, rng):
+    sync_target(net, target_net)
+    returns, total = [], 0
+    state, info = env.reset()
+    for i in range(steps):
+        action = policy(state, net(torch.tensor(state).unsqueeze(0)).detach().numpy()[0])
+        next_state, reward, terminated, truncated, info = env.step(action)
+        total += reward
+        buffer.add(state, action, reward, next_state, terminated)
+        if len(buffer) >= warm_up:
+            optimizer.zero_grad()
+            for s, a, r, s2, end in zip(*buffer.sample(batch_size, rng)):
+                y = r.item() if end else r.item() + gamma * target_net(s2[None]).max().item()
+                (0.5 * (net(s[None])[0, a] - y) ** 2 / batch_size).backward()
+            optimizer.step()
+        if i % sync_every == sync_every - 1:
+            sync_target(net, target_net)
+        state = next_state
+        if terminated == True or truncated == True:
+            returns.append(total)
+            total = 0
+            state, info = env.reset()
+    return returns
+
+
+# %% valid train_dqn: the Nature paper's clipped error, fed to backward as the gradient of q
+def train_dqn(env, policy, net, target_net, optimizer, buffer, steps, gamma, batch_size, warm_up, sync_every, rng):
+    sync_target(net, target_net)
+    target_net.requires_grad_(False)
+    rewards, ends = np.zeros(steps), [0]
+    state, _ = env.reset()
+    for t in range(steps):
+        action = np.int64(policy(state, net(torch.tensor(state)[None]).detach()[0].double().numpy()))
+        ahead, rewards[t], terminated, truncated, _ = env.step(action)
+        buffer.add(state, action, rewards[t], ahead, np.bool_(terminated))
+        if len(buffer) >= warm_up:
+            s, a, r, s2, d = buffer.sample(batch_size, rng)
+            q = net(s)[torch.arange(batch_size), a]
+            error = (q.detach() - torch.where(d, r, r + gamma * target_net(s2).amax(1))).clamp(-1, 1)
+            optimizer.zero_grad(set_to_none=False)
+            q.backward(error / batch_size)
+            optimizer.step()
+        if (t + 1) % sync_every == 0:
+            sync_target(net, target_net)
+        if terminated or truncated:
+            ends.append(t + 1)
+            ahead, _ = env.reset()
+        state = ahead
+    return [float(rewards[a:b].sum()) for a, b in zip(ends, ends[1:])]
+
+
+# %% valid train_dqn: logs that look at the networks and the gradient's norm, and a plot
+def train_dqn(env, policy, net, target_net, optimizer, buffer, steps, gamma, batch_size, warm_up, sync_every, rng):
+    assert warm_up >= batch_size and isinstance(buffer.__len__(), int)
+    print("actions:", env.action_space.n, "state:", env.observation_space.shape, "lr:", optimizer.param_groups[0]["lr"])
+    sync_target(net, target_net)
+    returns, losses, score = [], [], 0.0
+    state, _ = env.reset()
+    for step in range(steps):
+        x = torch.tensor(state).reshape(1, env.observation_space.shape[0])
+        q = net(x).detach().numpy().reshape(env.action_space.n)
+        action = policy(state, q)
+        next_state, reward, terminated, truncated, _ = env.step(action)
+        buffer.add(state, action, reward, next_state, terminated)
+        score += reward
+        if len(buffer) >= warm_up:
+            s, a, r, s2, d = buffer.sample(batch_size, rng)
+            loss = td_loss(net(s), a, td_targets(target_net, r, s2, d, gamma))
+            optimizer.zero_grad()
+            loss.backward()
+            norm = sum(p.grad.norm() ** 2 for p in net.parameters()) ** 0.5
+            optimizer.step()
+            losses.append(loss.item())
+            if step % 10 == 0:
+                print(f"{step}: |g|={norm:.3f} gap={(net(x) - target_net(x)).abs().max():.3f}")
+        if step > 0 and step % sync_every == 0:
+            sync_target(net, target_net)
+        state = next_state
+        if terminated or truncated:
+            returns.append(score)
+            (state, _), score = env.reset(), 0.0
+    plt.plot(losses)
+    plt.show()
+    return returns
+
+
+# %% valid train_dqn: the target network as a dict of weights, called with functional_call
+def train_dqn(env, policy, net, target_net, optimizer, buffer, steps, gamma, batch_size, warm_up, sync_every, rng):
+    def snapshot():
+        target_net.load_state_dict(net.state_dict())
+        return {name: w.detach().clone() for name, w in net.named_parameters()}
+
+    frozen, returns, G = snapshot(), [], 0.0
+    state = env.reset()[0]
+    for t in range(1, 1 + steps):
+        action = policy(state, net(torch.tensor(state)[None]).numpy(force=True)[0])
+        following, reward, terminated, truncated, _ = env.step(action)
+        buffer.add(state, action, reward, following, terminated)
+        state, G = following, G + reward
+        if len(buffer) >= warm_up:
+            s, a, r, s2, d = buffer.sample(batch_size, np.random.default_rng())
+            y = r + gamma * ~d * torch.func.functional_call(net, frozen, (s2,)).max(1).values
+            optimizer.zero_grad()
+            nn.functional.mse_loss(y, net(s).gather(1, a[:, None])[:, 0]).backward()
+            optimizer.step()
+        if t % sync_every == 0:
+            frozen = snapshot()
+        if terminated or truncated:
+            returns += [G]
+            G = 0.0
+            if t < steps:
+                state = env.reset()[0]
+    return returns
+
+
+# %% wrong q_network: a softmax on the output
+class QNet(nn.Module):
+    def __init__(self, inputs, hidden, actions):
+        super().__init__()
+        self.fc1 = nn.Linear(inputs, hidden)
+        self.fc2 = nn.Linear(hidden, hidden)
+        self.fc3 = nn.Linear(hidden, actions)
+
+    def forward(self, x):
+        x = torch.relu(self.fc1(x))
+        x = torch.relu(self.fc2(x))
+        return torch.softmax(self.fc3(x), dim=-1)
+
+
+def q_network(inputs, hidden, actions):
+    return QNet(inputs, hidden, actions)
+
+
+# %% wrong q_network: the middle layer is made but never called
+class QNet(nn.Module):
+    def __init__(self, inputs, hidden, actions):
+        super().__init__()
+        self.fc1 = nn.Linear(inputs, hidden)
+        self.fc2 = nn.Linear(hidden, hidden)
+        self.fc3 = nn.Linear(hidden, actions)
+
+    def forward(self, x):
+        x = torch.relu(self.fc1(x))
+        return self.fc3(x)
+
+
+def q_network(inputs, hidden, actions):
+    return QNet(inputs, hidden, actions)
+
+
+# %% wrong q_network: the output is squeezed, so a batch of one loses its axis
+class QNet(nn.Module):
+    def __init__(self, inputs, hidden, actions):
+        super().__init__()
+        self.fc1 = nn.Linear(inputs, hidden)
+        self.fc2 = nn.Linear(hidden, hidden)
+        self.fc3 = nn.Linear(hidden, actions)
+
+    def forward(self, x):
+        x = torch.relu(self.fc1(x))
+        x = torch.relu(self.fc2(x))
+        return self.fc3(x).squeeze()
+
+
+def q_network(inputs, hidden, actions):
+    return QNet(inputs, hidden, actions)
+
+
+# %% wrong q_network: dropout between the layers
+class QNet(nn.Module):
+    def __init__(self, inputs, hidden, actions):
+        super().__init__()
+        self.fc1 = nn.Linear(inputs, hidden)
+        self.fc2 = nn.Linear(hidden, hidden)
+        self.drop = nn.Dropout(0.1)
+        self.fc3 = nn.Linear(hidden, actions)
+
+    def forward(self, x):
+        x = torch.relu(self.fc1(x))
+        x = torch.relu(self.fc2(x))
+        return self.fc3(self.drop(x))
+
+
+def q_network(inputs, hidden, actions):
+    return QNet(inputs, hidden, actions)
+
+
+# %% wrong q_network: every weight starts at zero
+class QNet(nn.Module):
+    def __init__(self, inputs, hidden, actions):
+        super().__init__()
+        self.fc1 = nn.Linear(inputs, hidden)
+        self.fc2 = nn.Linear(hidden, hidden)
+        self.fc3 = nn.Linear(hidden, actions)
+        for p in self.parameters():
+            nn.init.zeros_(p)
+
+    def forward(self, x):
+        x = torch.relu(self.fc1(x))
+        x = torch.relu(self.fc2(x))
+        return self.fc3(x)
+
+
+def q_network(inputs, hidden, actions):
+    return QNet(inputs, hidden, actions)
+
+
+# %% wrong ReplayBuffer: the last slot is never drawn, as if integers included its upper end
+class ReplayBuffer:
+    def __init__(self, capacity):
+        self.capacity, self.data, self.pos = capacity, [], 0
+
+    def __len__(self):
+        return len(self.data)
+
+    def add(self, state, action, reward, next_state, terminated):
+        step = (state, action, reward, next_state, terminated)
+        if len(self.data) < self.capacity:
+            self.data.append(step)
+        else:
+            self.data[self.pos] = step
+        self.pos = (self.pos + 1) % self.capacity
+
+    def sample(self, batch_size, rng):
+        picks = rng.integers(0, max(1, len(self.data) - 1), batch_size)
+        s, a, r, s2, d = (np.array(x) for x in zip(*[self.data[i] for i in picks]))
+        return (
+            torch.tensor(s).float(),
+            torch.tensor(a).long(),
+            torch.tensor(r).float(),
+            torch.tensor(s2).float(),
+            torch.tensor(d).bool(),
+        )
+
+
+# %% wrong ReplayBuffer: a run of consecutive steps from a random start
+class ReplayBuffer:
+    def __init__(self, capacity):
+        self.capacity, self.data, self.pos = capacity, [], 0
+
+    def __len__(self):
+        return len(self.data)
+
+    def add(self, state, action, reward, next_state, terminated):
+        step = (state, action, reward, next_state, terminated)
+        if len(self.data) < self.capacity:
+            self.data.append(step)
+        else:
+            self.data[self.pos] = step
+        self.pos = (self.pos + 1) % self.capacity
+
+    def sample(self, batch_size, rng):
+        picks = (rng.integers(len(self.data)) + np.arange(batch_size)) % len(self.data)
+        s, a, r, s2, d = (np.array(x) for x in zip(*[self.data[i] for i in picks]))
+        return (
+            torch.tensor(s).float(),
+            torch.tensor(a).long(),
+            torch.tensor(r).float(),
+            torch.tensor(s2).float(),
+            torch.tensor(d).bool(),
+        )
+
+
+# %% wrong ReplayBuffer: a generator seeded anew at each call
+class ReplayBuffer:
+    def __init__(self, capacity):
+        self.capacity, self.data, self.pos = capacity, [], 0
+
+    def __len__(self):
+        return len(self.data)
+
+    def add(self, state, action, reward, next_state, terminated):
+        step = (state, action, reward, next_state, terminated)
+        if len(self.data) < self.capacity:
+            self.data.append(step)
+        else:
+            self.data[self.pos] = step
+        self.pos = (self.pos + 1) % self.capacity
+
+    def sample(self, batch_size, rng):
+        picks = np.random.default_rng(42).integers(0, len(self.data), batch_size)
+        s, a, r, s2, d = (np.array(x) for x in zip(*[self.data[i] for i in picks]))
+        return (
+            torch.tensor(s).float(),
+            torch.tensor(a).long(),
+            torch.tensor(r).float(),
+            torch.tensor(s2).float(),
+            torch.tensor(d).bool(),
+        )
+
+
+# %% wrong ReplayBuffer: the position moves only once full, and before the write, so the second oldest goes first
+class ReplayBuffer:
+    def __init__(self, capacity):
+        self.capacity, self.data, self.pos = capacity, [], 0
+
+    def __len__(self):
+        return len(self.data)
+
+    def add(self, state, action, reward, next_state, terminated):
+        step = (state, action, reward, next_state, terminated)
+        if len(self.data) < self.capacity:
+            self.data.append(step)
+        else:
+            self.pos = (self.pos + 1) % self.capacity
+            self.data[self.pos] = step
+
+    def sample(self, batch_size, rng):
+        picks = rng.integers(0, len(self.data), batch_size)
+        s, a, r, s2, d = (np.array(x) for x in zip(*[self.data[i] for i in picks]))
+        return (
+            torch.tensor(s).float(),
+            torch.tensor(a).long(),
+            torch.tensor(r).float(),
+            torch.tensor(s2).float(),
+            torch.tensor(d).bool(),
+        )
+
+
+# %% wrong ReplayBuffer: the list is a class attribute, shared by all buffers
+class ReplayBuffer:
+    data = []
+
+    def __init__(self, capacity):
+        self.capacity, self.pos = capacity, 0
+
+    def __len__(self):
+        return len(self.data)
+
+    def add(self, state, action, reward, next_state, terminated):
+        step = (state, action, reward, next_state, terminated)
+        if len(self.data) < self.capacity:
+            self.data.append(step)
+        else:
+            self.data[self.pos] = step
+        self.pos = (self.pos + 1) % self.capacity
+
+    def sample(self, batch_size, rng):
+        picks = rng.integers(0, len(self.data), batch_size)
+        s, a, r, s2, d = (np.array(x) for x in zip(*[self.data[i] for i in picks]))
+        return (
+            torch.tensor(s).float(),
+            torch.tensor(a).long(),
+            torch.tensor(r).float(),
+            torch.tensor(s2).float(),
+            torch.tensor(d).bool(),
+        )
+
+
+# %% wrong ReplayBuffer: sampling shuffles the store in place, so the wrong steps are dropped later
+class ReplayBuffer:
+    def __init__(self, capacity):
+        self.capacity, self.data, self.pos = capacity, [], 0
+
+    def __len__(self):
+        return len(self.data)
+
+    def add(self, state, action, reward, next_state, terminated):
+        step = (state, action, reward, next_state, terminated)
+        if len(self.data) < self.capacity:
+            self.data.append(step)
+        else:
+            self.data[self.pos] = step
+        self.pos = (self.pos + 1) % self.capacity
+
+    def sample(self, batch_size, rng):
+        rng.shuffle(self.data)
+        picks = range(batch_size)
+        s, a, r, s2, d = (np.array(x) for x in zip(*[self.data[i] for i in picks]))
+        return (
+            torch.tensor(s).float(),
+            torch.tensor(a).long(),
+            torch.tensor(r).float(),
+            torch.tensor(s2).float(),
+            torch.tensor(d).bool(),
+        )
+
+
+# %% wrong ReplayBuffer: rewards kept as ints
+class ReplayBuffer:
+    def __init__(self, capacity):
+        self.capacity, self.data, self.pos = capacity, [], 0
+
+    def __len__(self):
+        return len(self.data)
+
+    def add(self, state, action, reward, next_state, terminated):
+        step = (state, action, int(reward), next_state, terminated)
+        if len(self.data) < self.capacity:
+            self.data.append(step)
+        else:
+            self.data[self.pos] = step
+        self.pos = (self.pos + 1) % self.capacity
+
+    def sample(self, batch_size, rng):
+        picks = rng.integers(0, len(self.data), batch_size)
+        s, a, r, s2, d = (np.array(x) for x in zip(*[self.data[i] for i in picks]))
+        return (
+            torch.tensor(s).float(),
+            torch.tensor(a).long(),
+            torch.tensor(r).float(),
+            torch.tensor(s2).float(),
+            torch.tensor(d).bool(),
+        )
+
+
+# %% wrong ReplayBuffer: draws only below the write position after it has wrapped
+class ReplayBuffer:
+    def __init__(self, capacity):
+        self.capacity, self.data, self.pos = capacity, [], 0
+
+    def __len__(self):
+        return len(self.data)
+
+    def add(self, state, action, reward, next_state, terminated):
+        step = (state, action, reward, next_state, terminated)
+        if len(self.data) < self.capacity:
+            self.data.append(step)
+        else:
+            self.data[self.pos] = step
+        self.pos = (self.pos + 1) % self.capacity
+
+    def sample(self, batch_size, rng):
+        picks = rng.integers(0, self.pos or len(self.data), batch_size)
+        s, a, r, s2, d = (np.array(x) for x in zip(*[self.data[i] for i in picks]))
+        return (
+            torch.tensor(s).float(),
+            torch.tensor(a).long(),
+            torch.tensor(r).float(),
+            torch.tensor(s2).float(),
+            torch.tensor(d).bool(),
+        )
+
+
+# %% wrong td_targets: the mask covers the reward too
+def td_targets(target_net, rewards, next_states, terminated, gamma):
+    with torch.no_grad():
+        best = target_net(next_states).max(dim=1).values
+        return (rewards + gamma * best) * (~terminated)
+
+
+# %% wrong td_targets: the max of the whole batch
+def td_targets(target_net, rewards, next_states, terminated, gamma):
+    with torch.no_grad():
+        best = target_net(next_states).max()
+        return rewards + gamma * best * (~terminated)
+
+
+# %% wrong td_targets: adds into the rewards that it was given
+def td_targets(target_net, rewards, next_states, terminated, gamma):
+    with torch.no_grad():
+        best = target_net(next_states).max(dim=1).values
+        y = rewards
+        y[~terminated] += gamma * best[~terminated]
+        return y
+
+
+# %% wrong td_targets: takes [1] of max, the indices
+def td_targets(target_net, rewards, next_states, terminated, gamma):
+    with torch.no_grad():
+        best = target_net(next_states).max(dim=1)[1]
+        return rewards + gamma * best * (~terminated)
+
+
+# %% wrong td_targets: torch.no_grad() called as a statement
+def td_targets(target_net, rewards, next_states, terminated, gamma):
+    torch.no_grad()
+    best = target_net(next_states).max(dim=1).values
+    return rewards + gamma * best * (~terminated)
+
+
+# %% wrong sarsa_targets: gathers with a row of indices, so every value is from the first state
+def sarsa_targets(target_net, rewards, next_states, next_actions, terminated, gamma):
+    with torch.no_grad():
+        ahead = target_net(next_states).gather(1, next_actions.unsqueeze(0)).squeeze(0)
+        return rewards + gamma * ahead * (~terminated)
+
+
+# %% wrong sarsa_targets: masks the other actions to zero and takes the max, which loses negative values
+def sarsa_targets(target_net, rewards, next_states, next_actions, terminated, gamma):
+    with torch.no_grad():
+        q = target_net(next_states)
+        ahead = (q * nn.functional.one_hot(next_actions, q.shape[1])).max(1).values
+        return rewards + gamma * ahead * (~terminated)
+
+
+# %% wrong td_loss: the square of the mean error
+def td_loss(q, actions, targets):
+    taken = q.gather(1, actions.unsqueeze(1)).squeeze(1)
+    return (taken - targets).mean() ** 2
+
+
+# %% wrong td_loss: Huber that tests delta and not its size
+def td_loss(q, actions, targets):
+    taken = q.gather(1, actions.unsqueeze(1)).squeeze(1)
+    delta = taken - targets
+    return torch.where(delta <= 1, 0.5 * delta**2, delta.abs() - 0.5).mean()
+
+
+# %% wrong td_loss: a whole table of targets, averaged over B times A
+def td_loss(q, actions, targets):
+    wanted = q.detach().scatter(1, actions.unsqueeze(1), targets.unsqueeze(1))
+    return ((q - wanted) ** 2).mean()
+
+
+# %% wrong td_loss: a new leaf tensor is made from the chosen values
+def td_loss(q, actions, targets):
+    taken = torch.tensor([q[i, a].item() for i, a in enumerate(actions)], requires_grad=True)
+    return ((taken - targets) ** 2).mean()
+
+
+# %% wrong sync_target: assigns .data, so the two share memory
+def sync_target(net, target_net):
+    for mine, theirs in zip(target_net.parameters(), net.parameters()):
+        mine.data = theirs.data
+
+
+# %% wrong sync_target: copies the weights and not the biases
+def sync_target(net, target_net):
+    for mine, theirs in zip(target_net.modules(), net.modules()):
+        if isinstance(mine, nn.Linear):
+            mine.weight.data.copy_(theirs.weight.data)
+
+
+# %% wrong sync_target: updates the dict that state_dict returns
+def sync_target(net, target_net):
+    target_net.state_dict().update(net.state_dict())
+
+
+# %% wrong train_dqn: stores done, so a truncated step does not bootstrap
+def train_dqn(env, policy, net, target_net, optimizer, buffer, steps, gamma, batch_size, warm_up, sync_every, rng):
+    sync_target(net, target_net)
+    returns, total = [], 0.0
+    state, _ = env.reset()
+    for t in range(1, steps + 1):
+        with torch.no_grad():
+            q = net(torch.as_tensor(state).unsqueeze(0))[0].numpy()
+        action = policy(state, q)
+        next_state, reward, terminated, truncated, _ = env.step(action)
+        buffer.add(state, action, reward, next_state, terminated or truncated)
+        total += reward
+        state = next_state
+        if len(buffer) >= warm_up:
+            s, a, r, s2, d = buffer.sample(batch_size, rng)
+            loss = td_loss(net(s), a, td_targets(target_net, r, s2, d, gamma))
+            optimizer.zero_grad()
+            loss.backward()
+            optimizer.step()
+        if t % sync_every == 0:
+            sync_target(net, target_net)
+        if terminated or truncated:
+            returns.append(total)
+            total = 0.0
+            state, _ = env.reset()
+    return returns
+
+
+# %% wrong train_dqn: a step that is both terminated and truncated is stored as not terminated
+def train_dqn(env, policy, net, target_net, optimizer, buffer, steps, gamma, batch_size, warm_up, sync_every, rng):
+    sync_target(net, target_net)
+    returns, total = [], 0.0
+    state, _ = env.reset()
+    for t in range(1, steps + 1):
+        with torch.no_grad():
+            q = net(torch.as_tensor(state).unsqueeze(0))[0].numpy()
+        action = policy(state, q)
+        next_state, reward, terminated, truncated, _ = env.step(action)
+        buffer.add(state, action, reward, next_state, terminated and not truncated)
+        total += reward
+        state = next_state
+        if len(buffer) >= warm_up:
+            s, a, r, s2, d = buffer.sample(batch_size, rng)
+            loss = td_loss(net(s), a, td_targets(target_net, r, s2, d, gamma))
+            optimizer.zero_grad()
+            loss.backward()
+            optimizer.step()
+        if t % sync_every == 0:
+            sync_target(net, target_net)
+        if terminated or truncated:
+            returns.append(total)
+            total = 0.0
+            state, _ = env.reset()
+    return returns
+
+
+# %% wrong train_dqn: the state moves on before the step is stored
+def train_dqn(env, policy, net, target_net, optimizer, buffer, steps, gamma, batch_size, warm_up, sync_every, rng):
+    sync_target(net, target_net)
+    returns, total = [], 0.0
+    state, _ = env.reset()
+    for t in range(1, steps + 1):
+        with torch.no_grad():
+            q = net(torch.as_tensor(state).unsqueeze(0))[0].numpy()
+        action = policy(state, q)
+        next_state, reward, terminated, truncated, _ = env.step(action)
+        state = next_state
+        buffer.add(state, action, reward, next_state, terminated)
+        total += reward
+        if len(buffer) >= warm_up:
+            s, a, r, s2, d = buffer.sample(batch_size, rng)
+            loss = td_loss(net(s), a, td_targets(target_net, r, s2, d, gamma))
+            optimizer.zero_grad()
+            loss.backward()
+            optimizer.step()
+        if t % sync_every == 0:
+            sync_target(net, target_net)
+        if terminated or truncated:
+            returns.append(total)
+            total = 0.0
+            state, _ = env.reset()
+    return returns
+
+
+# %% wrong train_dqn: the state never moves on
+def train_dqn(env, policy, net, target_net, optimizer, buffer, steps, gamma, batch_size, warm_up, sync_every, rng):
+    sync_target(net, target_net)
+    returns, total = [], 0.0
+    state, _ = env.reset()
+    for t in range(1, steps + 1):
+        with torch.no_grad():
+            q = net(torch.as_tensor(state).unsqueeze(0))[0].numpy()
+        action = policy(state, q)
+        next_state, reward, terminated, truncated, _ = env.step(action)
+        buffer.add(state, action, reward, next_state, terminated)
+        total += reward
+        if len(buffer) >= warm_up:
+            s, a, r, s2, d = buffer.sample(batch_size, rng)
+            loss = td_loss(net(s), a, td_targets(target_net, r, s2, d, gamma))
+            optimizer.zero_grad()
+            loss.backward()
+            optimizer.step()
+        if t % sync_every == 0:
+            sync_target(net, target_net)
+        if terminated or truncated:
+            returns.append(total)
+            total = 0.0
+            state, _ = env.reset()
+    return returns
+
+
+# %% wrong train_dqn: the reset's state is thrown away
+def train_dqn(env, policy, net, target_net, optimizer, buffer, steps, gamma, batch_size, warm_up, sync_every, rng):
+    sync_target(net, target_net)
+    returns, total = [], 0.0
+    state, _ = env.reset()
+    for t in range(1, steps + 1):
+        with torch.no_grad():
+            q = net(torch.as_tensor(state).unsqueeze(0))[0].numpy()
+        action = policy(state, q)
+        next_state, reward, terminated, truncated, _ = env.step(action)
+        buffer.add(state, action, reward, next_state, terminated)
+        total += reward
+        state = next_state
+        if len(buffer) >= warm_up:
+            s, a, r, s2, d = buffer.sample(batch_size, rng)
+            loss = td_loss(net(s), a, td_targets(target_net, r, s2, d, gamma))
+            optimizer.zero_grad()
+            loss.backward()
+            optimizer.step()
+        if t % sync_every == 0:
+            sync_target(net, target_net)
+        if terminated or truncated:
+            returns.append(total)
+            total = 0.0
+            env.reset()
+    return returns
+
+
+# %% wrong train_dqn: warm-up counts steps and not what the buffer holds
+def train_dqn(env, policy, net, target_net, optimizer, buffer, steps, gamma, batch_size, warm_up, sync_every, rng):
+    sync_target(net, target_net)
+    returns, total = [], 0.0
+    state, _ = env.reset()
+    for t in range(1, steps + 1):
+        with torch.no_grad():
+            q = net(torch.as_tensor(state).unsqueeze(0))[0].numpy()
+        action = policy(state, q)
+        next_state, reward, terminated, truncated, _ = env.step(action)
+        buffer.add(state, action, reward, next_state, terminated)
+        total += reward
+        state = next_state
+        if t >= warm_up:
+            s, a, r, s2, d = buffer.sample(batch_size, rng)
+            loss = td_loss(net(s), a, td_targets(target_net, r, s2, d, gamma))
+            optimizer.zero_grad()
+            loss.backward()
+            optimizer.step()
+        if t % sync_every == 0:
+            sync_target(net, target_net)
+        if terminated or truncated:
+            returns.append(total)
+            total = 0.0
+            state, _ = env.reset()
+    return returns
+
+
+# %% wrong train_dqn: learns as soon as there is a batch
+def train_dqn(env, policy, net, target_net, optimizer, buffer, steps, gamma, batch_size, warm_up, sync_every, rng):
+    sync_target(net, target_net)
+    returns, total = [], 0.0
+    state, _ = env.reset()
+    for t in range(1, steps + 1):
+        with torch.no_grad():
+            q = net(torch.as_tensor(state).unsqueeze(0))[0].numpy()
+        action = policy(state, q)
+        next_state, reward, terminated, truncated, _ = env.step(action)
+        buffer.add(state, action, reward, next_state, terminated)
+        total += reward
+        state = next_state
+        if len(buffer) >= batch_size:
+            s, a, r, s2, d = buffer.sample(batch_size, rng)
+            loss = td_loss(net(s), a, td_targets(target_net, r, s2, d, gamma))
+            optimizer.zero_grad()
+            loss.backward()
+            optimizer.step()
+        if t % sync_every == 0:
+            sync_target(net, target_net)
+        if terminated or truncated:
+            returns.append(total)
+            total = 0.0
+            state, _ = env.reset()
+    return returns
+
+
+# %% wrong train_dqn: the copy is timed by the step within the episode
+def train_dqn(env, policy, net, target_net, optimizer, buffer, steps, gamma, batch_size, warm_up, sync_every, rng):
+    sync_target(net, target_net)
+    returns, total, age = [], 0.0, 0
+    state, _ = env.reset()
+    for t in range(1, steps + 1):
+        with torch.no_grad():
+            q = net(torch.as_tensor(state).unsqueeze(0))[0].numpy()
+        action = policy(state, q)
+        next_state, reward, terminated, truncated, _ = env.step(action)
+        buffer.add(state, action, reward, next_state, terminated)
+        total += reward
+        state = next_state
+        if len(buffer) >= warm_up:
+            s, a, r, s2, d = buffer.sample(batch_size, rng)
+            loss = td_loss(net(s), a, td_targets(target_net, r, s2, d, gamma))
+            optimizer.zero_grad()
+            loss.backward()
+            optimizer.step()
+        age += 1
+        if age % sync_every == 0:
+            sync_target(net, target_net)
+        if terminated or truncated:
+            returns.append(total)
+            total, age = 0.0, 0
+            state, _ = env.reset()
+    return returns
+
+
+# %% wrong train_dqn: the copy is made every sync_every episodes
+def train_dqn(env, policy, net, target_net, optimizer, buffer, steps, gamma, batch_size, warm_up, sync_every, rng):
+    sync_target(net, target_net)
+    returns, total = [], 0.0
+    state, _ = env.reset()
+    for t in range(1, steps + 1):
+        with torch.no_grad():
+            q = net(torch.as_tensor(state).unsqueeze(0))[0].numpy()
+        action = policy(state, q)
+        next_state, reward, terminated, truncated, _ = env.step(action)
+        buffer.add(state, action, reward, next_state, terminated)
+        total += reward
+        state = next_state
+        if len(buffer) >= warm_up:
+            s, a, r, s2, d = buffer.sample(batch_size, rng)
+            loss = td_loss(net(s), a, td_targets(target_net, r, s2, d, gamma))
+            optimizer.zero_grad()
+            loss.backward()
+            optimizer.step()
+        if terminated or truncated:
+            returns.append(total)
+            total = 0.0
+            if len(returns) % sync_every == 0:
+                sync_target(net, target_net)
+            state, _ = env.reset()
+    return returns
+
+
+# %% wrong train_dqn: the test for the copy lacks == 0
+def train_dqn(env, policy, net, target_net, optimizer, buffer, steps, gamma, batch_size, warm_up, sync_every, rng):
+    sync_target(net, target_net)
+    returns, total = [], 0.0
+    state, _ = env.reset()
+    for t in range(1, steps + 1):
+        with torch.no_grad():
+            q = net(torch.as_tensor(state).unsqueeze(0))[0].numpy()
+        action = policy(state, q)
+        next_state, reward, terminated, truncated, _ = env.step(action)
+        buffer.add(state, action, reward, next_state, terminated)
+        total += reward
+        state = next_state
+        if len(buffer) >= warm_up:
+            s, a, r, s2, d = buffer.sample(batch_size, rng)
+            loss = td_loss(net(s), a, td_targets(target_net, r, s2, d, gamma))
+            optimizer.zero_grad()
+            loss.backward()
+            optimizer.step()
+        if t % sync_every:
+            sync_target(net, target_net)
+        if terminated or truncated:
+            returns.append(total)
+            total = 0.0
+            state, _ = env.reset()
+    return returns
+
+
+# %% wrong train_dqn: the copy is timed by the length of the buffer, which stops growing
+def train_dqn(env, policy, net, target_net, optimizer, buffer, steps, gamma, batch_size, warm_up, sync_every, rng):
+    sync_target(net, target_net)
+    returns, total = [], 0.0
+    state, _ = env.reset()
+    for t in range(1, steps + 1):
+        with torch.no_grad():
+            q = net(torch.as_tensor(state).unsqueeze(0))[0].numpy()
+        action = policy(state, q)
+        next_state, reward, terminated, truncated, _ = env.step(action)
+        buffer.add(state, action, reward, next_state, terminated)
+        total += reward
+        state = next_state
+        if len(buffer) >= warm_up:
+            s, a, r, s2, d = buffer.sample(batch_size, rng)
+            loss = td_loss(net(s), a, td_targets(target_net, r, s2, d, gamma))
+            optimizer.zero_grad()
+            loss.backward()
+            optimizer.step()
+        if len(buffer) % sync_every == 0:
+            sync_target(net, target_net)
+        if terminated or truncated:
+            returns.append(total)
+            total = 0.0
+            state, _ = env.reset()
+    return returns
+
+
+# %% wrong train_dqn: the copy in the loop goes the wrong way
+def train_dqn(env, policy, net, target_net, optimizer, buffer, steps, gamma, batch_size, warm_up, sync_every, rng):
+    sync_target(net, target_net)
+    returns, total = [], 0.0
+    state, _ = env.reset()
+    for t in range(1, steps + 1):
+        with torch.no_grad():
+            q = net(torch.as_tensor(state).unsqueeze(0))[0].numpy()
+        action = policy(state, q)
+        next_state, reward, terminated, truncated, _ = env.step(action)
+        buffer.add(state, action, reward, next_state, terminated)
+        total += reward
+        state = next_state
+        if len(buffer) >= warm_up:
+            s, a, r, s2, d = buffer.sample(batch_size, rng)
+            loss = td_loss(net(s), a, td_targets(target_net, r, s2, d, gamma))
+            optimizer.zero_grad()
+            loss.backward()
+            optimizer.step()
+        if t % sync_every == 0:
+            sync_target(target_net, net)
+        if terminated or truncated:
+            returns.append(total)
+            total = 0.0
+            state, _ = env.reset()
+    return returns
+
+
+# %% wrong train_dqn: the gradient is cleared between backward and step
+def train_dqn(env, policy, net, target_net, optimizer, buffer, steps, gamma, batch_size, warm_up, sync_every, rng):
+    sync_target(net, target_net)
+    returns, total = [], 0.0
+    state, _ = env.reset()
+    for t in range(1, steps + 1):
+        with torch.no_grad():
+            q = net(torch.as_tensor(state).unsqueeze(0))[0].numpy()
+        action = policy(state, q)
+        next_state, reward, terminated, truncated, _ = env.step(action)
+        buffer.add(state, action, reward, next_state, terminated)
+        total += reward
+        state = next_state
+        if len(buffer) >= warm_up:
+            s, a, r, s2, d = buffer.sample(batch_size, rng)
+            loss = td_loss(net(s), a, td_targets(target_net, r, s2, d, gamma))
+            loss.backward()
+            optimizer.zero_grad()
+            optimizer.step()
+        if t % sync_every == 0:
+            sync_target(net, target_net)
+        if terminated or truncated:
+            returns.append(total)
+            total = 0.0
+            state, _ = env.reset()
+    return returns
+
+
+# %% wrong train_dqn: optimizer.step without its brackets
+def train_dqn(env, policy, net, target_net, optimizer, buffer, steps, gamma, batch_size, warm_up, sync_every, rng):
+    sync_target(net, target_net)
+    returns, total = [], 0.0
+    state, _ = env.reset()
+    for t in range(1, steps + 1):
+        with torch.no_grad():
+            q = net(torch.as_tensor(state).unsqueeze(0))[0].numpy()
+        action = policy(state, q)
+        next_state, reward, terminated, truncated, _ = env.step(action)
+        buffer.add(state, action, reward, next_state, terminated)
+        total += reward
+        state = next_state
+        if len(buffer) >= warm_up:
+            s, a, r, s2, d = buffer.sample(batch_size, rng)
+            loss = td_loss(net(s), a, td_targets(target_net, r, s2, d, gamma))
+            optimizer.zero_grad()
+            loss.backward()
+            optimizer.step
+        if t % sync_every == 0:
+            sync_target(net, target_net)
+        if terminated or truncated:
+            returns.append(total)
+            total = 0.0
+            state, _ = env.reset()
+    return returns
+
+
+# %% wrong train_dqn: makes an Adam of its own
+def train_dqn(env, policy, net, target_net, optimizer, buffer, steps, gamma, batch_size, warm_up, sync_every, rng):
+    sync_target(net, target_net)
+    optimizer = torch.optim.Adam(net.parameters(), lr=1e-3)
+    returns, total = [], 0.0
+    state, _ = env.reset()
+    for t in range(1, steps + 1):
+        with torch.no_grad():
+            q = net(torch.as_tensor(state).unsqueeze(0))[0].numpy()
+        action = policy(state, q)
+        next_state, reward, terminated, truncated, _ = env.step(action)
+        buffer.add(state, action, reward, next_state, terminated)
+        total += reward
+        state = next_state
+        if len(buffer) >= warm_up:
+            s, a, r, s2, d = buffer.sample(batch_size, rng)
+            loss = td_loss(net(s), a, td_targets(target_net, r, s2, d, gamma))
+            optimizer.zero_grad()
+            loss.backward()
+            optimizer.step()
+        if t % sync_every == 0:
+            sync_target(net, target_net)
+        if terminated or truncated:
+            returns.append(total)
+            total = 0.0
+            state, _ = env.reset()
+    return returns
+
+
+# %% valid train_dqn: clips the gradient norm at 10 (first labelled wrong; the course allows it)
+def train_dqn(env, policy, net, target_net, optimizer, buffer, steps, gamma, batch_size, warm_up, sync_every, rng):
+    sync_target(net, target_net)
+    returns, total = [], 0.0
+    state, _ = env.reset()
+    for t in range(1, steps + 1):
+        with torch.no_grad():
+            q = net(torch.as_tensor(state).unsqueeze(0))[0].numpy()
+        action = policy(state, q)
+        next_state, reward, terminated, truncated, _ = env.step(action)
+        buffer.add(state, action, reward, next_state, terminated)
+        total += reward
+        state = next_state
+        if len(buffer) >= warm_up:
+            s, a, r, s2, d = buffer.sample(batch_size, rng)
+            loss = td_loss(net(s), a, td_targets(target_net, r, s2, d, gamma))
+            optimizer.zero_grad()
+            loss.backward()
+            nn.utils.clip_grad_norm_(net.parameters(), 10.0)
+            optimizer.step()
+        if t % sync_every == 0:
+            sync_target(net, target_net)
+        if terminated or truncated:
+            returns.append(total)
+            total = 0.0
+            state, _ = env.reset()
+    return returns
+
+
+# %% wrong train_dqn: Double DQN targets
+def train_dqn(env, policy, net, target_net, optimizer, buffer, steps, gamma, batch_size, warm_up, sync_every, rng):
+    sync_target(net, target_net)
+    returns, total = [], 0.0
+    state, _ = env.reset()
+    for t in range(1, steps + 1):
+        with torch.no_grad():
+            q = net(torch.as_tensor(state).unsqueeze(0))[0].numpy()
+        action = policy(state, q)
+        next_state, reward, terminated, truncated, _ = env.step(action)
+        buffer.add(state, action, reward, next_state, terminated)
+        total += reward
+        state = next_state
+        if len(buffer) >= warm_up:
+            s, a, r, s2, d = buffer.sample(batch_size, rng)
+            loss = td_loss(net(s), a, sarsa_targets(target_net, r, s2, net(s2).argmax(1), d, gamma))
+            optimizer.zero_grad()
+            loss.backward()
+            optimizer.step()
+        if t % sync_every == 0:
+            sync_target(net, target_net)
+        if terminated or truncated:
+            returns.append(total)
+            total = 0.0
+            state, _ = env.reset()
+    return returns
+
+
+# %% wrong train_dqn: the batch's targets use the newest step's terminated
+def train_dqn(env, policy, net, target_net, optimizer, buffer, steps, gamma, batch_size, warm_up, sync_every, rng):
+    sync_target(net, target_net)
+    returns, total = [], 0.0
+    state, _ = env.reset()
+    for t in range(1, steps + 1):
+        with torch.no_grad():
+            q = net(torch.as_tensor(state).unsqueeze(0))[0].numpy()
+        action = policy(state, q)
+        next_state, reward, terminated, truncated, _ = env.step(action)
+        buffer.add(state, action, reward, next_state, terminated)
+        total += reward
+        state = next_state
+        if len(buffer) >= warm_up:
+            s, a, r, s2, d = buffer.sample(batch_size, rng)
+            loss = td_loss(net(s), a, td_targets(target_net, r, s2, torch.full_like(d, bool(terminated)), gamma))
+            optimizer.zero_grad()
+            loss.backward()
+            optimizer.step()
+        if t % sync_every == 0:
+            sync_target(net, target_net)
+        if terminated or truncated:
+            returns.append(total)
+            total = 0.0
+            state, _ = env.reset()
+    return returns
+
+
+# %% wrong train_dqn: the batch's names overwrite terminated, and any() hides the error
+def train_dqn(env, policy, net, target_net, optimizer, buffer, steps, gamma, batch_size, warm_up, sync_every, rng):
+    sync_target(net, target_net)
+    returns, total = [], 0.0
+    state, _ = env.reset()
+    for t in range(1, steps + 1):
+        with torch.no_grad():
+            q = net(torch.as_tensor(state).unsqueeze(0))[0].numpy()
+        action = policy(state, q)
+        next_state, reward, terminated, truncated, _ = env.step(action)
+        buffer.add(state, action, reward, next_state, terminated)
+        total += reward
+        state = next_state
+        if len(buffer) >= warm_up:
+            s, a, r, s2, terminated = buffer.sample(batch_size, rng)
+            loss = td_loss(net(s), a, td_targets(target_net, r, s2, terminated, gamma))
+            optimizer.zero_grad()
+            loss.backward()
+            optimizer.step()
+        if t % sync_every == 0:
+            sync_target(net, target_net)
+        if np.any(np.asarray(terminated)) or truncated:
+            returns.append(total)
+            total = 0.0
+            state, _ = env.reset()
+    return returns
+
+
+# %% wrong train_dqn: acts on the values of the target network
+def train_dqn(env, policy, net, target_net, optimizer, buffer, steps, gamma, batch_size, warm_up, sync_every, rng):
+    sync_target(net, target_net)
+    returns, total = [], 0.0
+    state, _ = env.reset()
+    for t in range(1, steps + 1):
+        with torch.no_grad():
+            q = target_net(torch.as_tensor(state).unsqueeze(0))[0].numpy()
+        action = policy(state, q)
+        next_state, reward, terminated, truncated, _ = env.step(action)
+        buffer.add(state, action, reward, next_state, terminated)
+        total += reward
+        state = next_state
+        if len(buffer) >= warm_up:
+            s, a, r, s2, d = buffer.sample(batch_size, rng)
+            loss = td_loss(net(s), a, td_targets(target_net, r, s2, d, gamma))
+            optimizer.zero_grad()
+            loss.backward()
+            optimizer.step()
+        if t % sync_every == 0:
+            sync_target(net, target_net)
+        if terminated or truncated:
+            returns.append(total)
+            total = 0.0
+            state, _ = env.reset()
+    return returns
+
+
+# %% wrong train_dqn: the unfinished last episode is returned too
+def train_dqn(env, policy, net, target_net, optimizer, buffer, steps, gamma, batch_size, warm_up, sync_every, rng):
+    sync_target(net, target_net)
+    returns, total = [], 0.0
+    state, _ = env.reset()
+    for t in range(1, steps + 1):
+        with torch.no_grad():
+            q = net(torch.as_tensor(state).unsqueeze(0))[0].numpy()
+        action = policy(state, q)
+        next_state, reward, terminated, truncated, _ = env.step(action)
+        buffer.add(state, action, reward, next_state, terminated)
+        total += reward
+        state = next_state
+        if len(buffer) >= warm_up:
+            s, a, r, s2, d = buffer.sample(batch_size, rng)
+            loss = td_loss(net(s), a, td_targets(target_net, r, s2, d, gamma))
+            optimizer.zero_grad()
+            loss.backward()
+            optimizer.step()
+        if t % sync_every == 0:
+            sync_target(net, target_net)
+        if terminated or truncated:
+            returns.append(total)
+            total = 0.0
+            state, _ = env.reset()
+    if total:
+        returns.append(total)
+    return returns
+
+
+# %% valid train_dqn: every reset has the same seed (first labelled wrong; the course allows it)
+def train_dqn(env, policy, net, target_net, optimizer, buffer, steps, gamma, batch_size, warm_up, sync_every, rng):
+    sync_target(net, target_net)
+    returns, total = [], 0.0
+    state, _ = env.reset(seed=0)
+    for t in range(1, steps + 1):
+        with torch.no_grad():
+            q = net(torch.as_tensor(state).unsqueeze(0))[0].numpy()
+        action = policy(state, q)
+        next_state, reward, terminated, truncated, _ = env.step(action)
+        buffer.add(state, action, reward, next_state, terminated)
+        total += reward
+        state = next_state
+        if len(buffer) >= warm_up:
+            s, a, r, s2, d = buffer.sample(batch_size, rng)
+            loss = td_loss(net(s), a, td_targets(target_net, r, s2, d, gamma))
+            optimizer.zero_grad()
+            loss.backward()
+            optimizer.step()
+        if t % sync_every == 0:
+            sync_target(net, target_net)
+        if terminated or truncated:
+            returns.append(total)
+            total = 0.0
+            state, _ = env.reset(seed=0)
+    return returns
+
+
+# %% wrong train_dqn: a continue at the end of an episode skips the update and the copy
+def train_dqn(env, policy, net, target_net, optimizer, buffer, steps, gamma, batch_size, warm_up, sync_every, rng):
+    sync_target(net, target_net)
+    returns, total = [], 0.0
+    state, _ = env.reset()
+    for t in range(1, steps + 1):
+        with torch.no_grad():
+            q = net(torch.as_tensor(state).unsqueeze(0))[0].numpy()
+        action = policy(state, q)
+        next_state, reward, terminated, truncated, _ = env.step(action)
+        buffer.add(state, action, reward, next_state, terminated)
+        total += reward
+        state = next_state
+        if terminated or truncated:
+            returns.append(total)
+            total = 0.0
+            state, _ = env.reset()
+            continue
+        if len(buffer) >= warm_up:
+            s, a, r, s2, d = buffer.sample(batch_size, rng)
+            loss = td_loss(net(s), a, td_targets(target_net, r, s2, d, gamma))
+            optimizer.zero_grad()
+            loss.backward()
+            optimizer.step()
+        if t % sync_every == 0:
+            sync_target(net, target_net)
+    return returns
+
+
+# %% wrong train_dqn: a continue during warm-up skips the reset
+def train_dqn(env, policy, net, target_net, optimizer, buffer, steps, gamma, batch_size, warm_up, sync_every, rng):
+    sync_target(net, target_net)
+    returns, total = [], 0.0
+    state, _ = env.reset()
+    for t in range(1, steps + 1):
+        with torch.no_grad():
+            q = net(torch.as_tensor(state).unsqueeze(0))[0].numpy()
+        action = policy(state, q)
+        next_state, reward, terminated, truncated, _ = env.step(action)
+        buffer.add(state, action, reward, next_state, terminated)
+        total += reward
+        state = next_state
+        if len(buffer) < warm_up:
+            continue
+        s, a, r, s2, d = buffer.sample(batch_size, rng)
+        loss = td_loss(net(s), a, td_targets(target_net, r, s2, d, gamma))
+        optimizer.zero_grad()
+        loss.backward()
+        optimizer.step()
+        if t % sync_every == 0:
+            sync_target(net, target_net)
+        if terminated or truncated:
+            returns.append(total)
+            total = 0.0
+            state, _ = env.reset()
+    return returns
+
+
+# %% wrong train_dqn: stores the running total as the reward
+def train_dqn(env, policy, net, target_net, optimizer, buffer, steps, gamma, batch_size, warm_up, sync_every, rng):
+    sync_target(net, target_net)
+    returns, total = [], 0.0
+    state, _ = env.reset()
+    for t in range(1, steps + 1):
+        with torch.no_grad():
+            q = net(torch.as_tensor(state).unsqueeze(0))[0].numpy()
+        action = policy(state, q)
+        next_state, reward, terminated, truncated, _ = env.step(action)
+        total += reward
+        buffer.add(state, action, total, next_state, terminated)
+        state = next_state
+        if len(buffer) >= warm_up:
+            s, a, r, s2, d = buffer.sample(batch_size, rng)
+            loss = td_loss(net(s), a, td_targets(target_net, r, s2, d, gamma))
+            optimizer.zero_grad()
+            loss.backward()
+            optimizer.step()
+        if t % sync_every == 0:
+            sync_target(net, target_net)
+        if terminated or truncated:
+            returns.append(total)
+            total = 0.0
+            state, _ = env.reset()
+    return returns
+
+
+# %% wrong train_dqn: a loss of its own that broadcasts [B, 1] against [B]
+def train_dqn(env, policy, net, target_net, optimizer, buffer, steps, gamma, batch_size, warm_up, sync_every, rng):
+    sync_target(net, target_net)
+    returns, total = [], 0.0
+    state, _ = env.reset()
+    for t in range(1, steps + 1):
+        with torch.no_grad():
+            q = net(torch.as_tensor(state).unsqueeze(0))[0].numpy()
+        action = policy(state, q)
+        next_state, reward, terminated, truncated, _ = env.step(action)
+        buffer.add(state, action, reward, next_state, terminated)
+        total += reward
+        state = next_state
+        if len(buffer) >= warm_up:
+            s, a, r, s2, d = buffer.sample(batch_size, rng)
+            loss = nn.functional.mse_loss(net(s).gather(1, a.unsqueeze(1)), td_targets(target_net, r, s2, d, gamma))
+            optimizer.zero_grad()
+            loss.backward()
+            optimizer.step()
+        if t % sync_every == 0:
+            sync_target(net, target_net)
+        if terminated or truncated:
+            returns.append(total)
+            total = 0.0
+            state, _ = env.reset()
+    return returns
