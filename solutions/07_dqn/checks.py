@@ -39,6 +39,7 @@ def keeping(answer):
     for added in capacity - 2, capacity, capacity + 1, 2 * capacity + 2, 5 * capacity - 1:
         yield compare(answer, via=drive.contents, capacity=capacity, added=added)
     yield compare(answer, via=drive.contents, capacity=1, added=3)
+    yield compare(answer, via=drive.undisturbed, capacity=11, added=30 + capacity)
     yield compare(answer, via=drive.lengths, capacity=300, counts=[299, 700])
 
 
@@ -171,7 +172,8 @@ also_right("train_dqn", "updates start a step later", edits={">= warm_up": "> wa
 def episodes(answer):
     """Taking the steps, storing them, and returning the returns"""
     rewards = (answer.rng().permutation(9) - 3.5).tolist()
-    yield from (compare(answer, via=drive.episodes, rewards=rewards, steps=steps) for steps in (8, 12, 5))
+    for steps, warm_up in (8, 2), (12, 7), (5, 2):
+        yield compare(answer, via=drive.episodes, rewards=rewards, steps=steps, warm_up=warm_up)
 
 
 @check("train_dqn", weight=4)
@@ -192,9 +194,8 @@ def schedule(answer):
 
 def probe(answer, world, moves, starts=(0,), gamma=0.5):
     """moves[s][a] is (next state, reward, terminated, truncated). Every loss has the same fixed point."""
-    return compare(
-        answer, via=drive.learned, tolerance=0.01, world=world, moves=moves, starts=list(starts), gamma=gamma
-    )
+    settings = {"starts": list(starts), "gamma": gamma, "steps": 48 if gamma else 24}  # bootstrapping takes longer
+    return compare(answer, via=drive.learned, tolerance=0.01, world=world, moves=moves, **settings)
 
 
 def paid(answer):

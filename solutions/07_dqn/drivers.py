@@ -54,7 +54,14 @@ def outputs(q_network, states, hidden, actions, seed):
             known = np.random.default_rng([seed, *part.weight.shape])
             for weights in part.parameters():
                 weights.data = torch.tensor(known.normal(size=weights.shape), dtype=torch.float32)
-    return {"the table of values": net(torch.tensor(states, dtype=torch.float32))}
+    given = torch.tensor(states, dtype=torch.float32)
+    many = given.repeat(20, 1)
+    return {
+        "the values change from one call to the next, as they do with dropout": not torch.allclose(
+            net(many), net(many)
+        ),
+        "the table of values": net(given),
+    }
 
 
 def add(buffer, k):
@@ -80,11 +87,11 @@ def apart(ReplayBuffer, capacity):
 def columns(batch):
     if not isinstance(batch, tuple | list) or len(batch) != 5:
         raise TypeError("sample should return five tensors: states, actions, rewards, next states and terminated")
-    return [np.asarray(column) for column in batch]
+    return map(np.asarray, batch)
 
 
 def numbers(batch):
-    return np.asarray(columns(batch)[0], dtype=float).reshape(-1, 3)[:, 0].astype(int)
+    return next(columns(batch)).astype(float).reshape(-1, 3)[:, 0].astype(int)
 
 
 def lengths(ReplayBuffer, capacity, counts):
@@ -92,15 +99,30 @@ def lengths(ReplayBuffer, capacity, counts):
     return {f"len(buffer) after {count} steps": len(filled(ReplayBuffer, capacity, count)) for count in counts}
 
 
+def drawn(buffer, capacity, rng):
+    return {k for _ in range(40 * capacity) for k in numbers(buffer.sample(1, rng)).tolist()}
+
+
 def contents(ReplayBuffer, capacity, added, rng):
+    """After steps 1 to {added} were added to a buffer with a capacity of {capacity},"""
+    seen = drawn(filled(ReplayBuffer, capacity, added), capacity, rng)
+    return {"the list of steps that sampling ever gives": sorted(seen)}
+
+
+def undisturbed(ReplayBuffer, capacity, added, rng):
     """After steps 1 to {added} were added to a buffer with a capacity of {capacity}, with a sample after each,"""
     buffer = ReplayBuffer(capacity)
     for k in range(1, added + 1):
         add(buffer, k)
         if len(buffer):
-            buffer.sample(1, rng)  # which must leave the order of the steps alone
-    seen = {k for _ in range(40 * capacity) for k in numbers(buffer.sample(1, rng)).tolist()}
-    return {"the list of steps that sampling ever gives": sorted(seen)}
+            buffer.sample(1, rng)
+    seen, latest = drawn(buffer, capacity, rng), {*range(added - capacity + 1, added + 1)}
+    # A buffer that is wrong without those samples too is the business of `contents`.
+    upset = seen != latest and drawn(filled(ReplayBuffer, capacity, added), capacity, rng) == latest
+    return {
+        "the newest step is never drawn, though it is without those samples": upset and added not in seen,
+        "it holds other steps than it does without those samples": upset,
+    }
 
 
 def batch_form(ReplayBuffer, batch_size, rng):
@@ -147,8 +169,8 @@ def spread(ReplayBuffer, size, rng):
 
 def picks(ReplayBuffer, capacity, added, batch_size, draws, rng):
     """After steps 1 to {added} were added to a buffer with a capacity of {capacity}, a row of a batch of {batch_size}"""
-    buffer, own = filled(ReplayBuffer, capacity, added), np.random.default_rng(0)
-    return [int(own.choice(numbers(buffer.sample(batch_size, rng)))) for _ in range(draws)]
+    buffer, places = filled(ReplayBuffer, capacity, added), np.random.default_rng(0).random(draws).tolist()
+    return [int((k := numbers(buffer.sample(batch_size, rng)))[int(place * len(k))]) for place in places]
 
 
 def call_targets(function, values, rewards, terminated, gamma, next_actions):
@@ -237,7 +259,7 @@ class Probe(gym.Env):
 
     def __init__(self, moves, starts):
         self.moves, self.starts, self.episode, self.log = moves, starts, 0, []
-        self.state, self.fresh = None, False
+        self.state, self.fresh, self.visits = None, False, Counter()
         self.observation_space = gym.spaces.Box(0, 1, (len(moves),))
         self.action_space = gym.spaces.Discrete(len(moves[0]), seed=0)
 
@@ -253,6 +275,7 @@ class Probe(gym.Env):
         if len(self.log) > 2000:
             raise RuntimeError("the loop has taken 2,000 steps, which is far more than `steps`")
         self.log.append((self.state, int(action)))
+        self.visits[self.state] += 1
         (self.state, *outcome), self.fresh = self.moves[self.state][int(action)], False
         return self.shown(), *outcome, {}
 
@@ -262,7 +285,7 @@ class Probe(gym.Env):
     def take_turns(self, state, q):
         """A policy that tries each state's actions in turn, however often it is asked."""
         s = int(np.asarray(state).argmax())
-        return (s + sum(visited == s for visited, _ in self.log)) % self.action_space.n
+        return (s + self.visits[s]) % self.action_space.n
 
 
 class Latest:
@@ -275,32 +298,53 @@ class Latest:
         return len(self.kept)
 
     def add(self, state, action, reward, next_state, terminated):
-        here, there = (torch.as_tensor(seen).float().flatten().clone() for seen in (state, next_state))
-        self.kept.append(
-            [here, torch.tensor(int(action)), torch.tensor(float(reward)), there, torch.tensor(bool(terminated))]
-        )
+        here, there = (np.asarray(seen).astype(np.float32).ravel() for seen in (state, next_state))
+        self.kept.append([here, np.int64(int(action)), np.float32(float(reward)), there, bool(terminated)])
 
     def sample(self, batch_size, rng=None):
         if len(self.kept) < batch_size:
             raise ValueError(f"sample({batch_size}) was called when the buffer held only {len(self.kept)}")
         self.sizes.add(batch_size)
-        return tuple(map(torch.stack, zip(*self.kept[-batch_size:])))
+        return tuple(torch.from_numpy(np.array(column)) for column in zip(*self.kept[-batch_size:]))
+
+
+class Descent(torch.optim.SGD):
+    """SGD without PyTorch's wrappers for its compiler and profiler, which cost more than so small a step."""
+
+    def add_param_group(self, group):
+        self.param_groups.append(self.defaults | group)
+
+    def zero_grad(self, set_to_none=True):
+        for weights in self.param_groups[0]["params"]:
+            weights.grad = None if set_to_none or weights.grad is None else torch.zeros_like(weights)
+
+    def step(self, closure=None):
+        loss = closure and closure()
+        self.move(self.param_groups[0])
+        return loss
+
+    step.hooked = True  # or PyTorch would wrap it
+
+    def move(self, group):
+        for weights in group["params"]:
+            if weights.grad is not None:
+                weights.data.sub_(weights.grad.data, alpha=group["lr"])
 
 
 def train(train_dqn, env, rate, steps, gamma, batch_size, warm_up, sync_every):
     shape = env.action_space.n, len(env.moves)
     net, other, buffer = layer(np.full(shape, 0.25)), layer(np.full(shape, 0.25)), Latest()
-    learning = net, other, torch.optim.SGD(net.parameters(), rate), buffer
+    learning = net, other, Descent(net.parameters(), rate), buffer
     settings = steps, gamma, batch_size, warm_up, sync_every, np.random.default_rng(0)
     return train_dqn(env, env.take_turns, *learning, *settings), net, buffer
 
 
-def learned(train_dqn, world, moves, starts, gamma):
-    """In a probe where {world}, after 48 steps with gamma={gamma},"""
+def learned(train_dqn, world, moves, starts, gamma, steps):
+    """In a probe where {world}, after {steps} steps with gamma={gamma},"""
     # Each batch holds every state and action equally often, and this rate suits all three losses.
     env = Probe([[tuple(move) for move in state] for state in moves], starts)
     pairs = len(moves) * len(moves[0])
-    net = train(train_dqn, env, 0.6 * pairs, 48, gamma, 2 * pairs, 2 * pairs, 2)[1]
+    net = train(train_dqn, env, 0.6 * pairs, steps, gamma, 2 * pairs, 2 * pairs, 2)[1]
     return {"no step was taken": not env.log, "the table Q[s][a]": net.weight.T.detach().double().round(decimals=3)}
 
 
@@ -311,9 +355,10 @@ def corridors(rewards):
     return Probe(moves, [0, 4, 7])
 
 
-def episodes(train_dqn, rewards, steps):
-    """With steps={steps}, where episodes go through the states 0 to 3, 4 to 6, and 7 to 8 in turn,"""
-    returned, _, buffer = train(train_dqn, env := corridors(rewards), 0.0, steps, 0.5, 2, 3, 4)
+def episodes(train_dqn, rewards, steps, warm_up):
+    """With steps={steps} and warm_up={warm_up}, where episodes go through the states 0 to 3, 4 to 6, and 7 to 8 in
+    turn,"""
+    returned, _, buffer = train(train_dqn, env := corridors(rewards), 0.0, steps, 0.5, 2, warm_up, 4)
     seen = {
         "the number of steps taken": len(env.log),
         "the list of states in which they were taken": [s for s, _ in env.log],
@@ -335,22 +380,23 @@ class Dated(nn.Module):
         self.values, self.date = nn.Parameter(torch.tensor([0.25, 0.5, 0.0])), nn.Parameter(torch.tensor([date]))
 
     def forward(self, states):
-        if (states < 0).any():
-            Dated.diary.append(self.date.item())
-        shown = torch.tensor([0, 0, 1.0]) * (self.date.detach() - 1000)  # for the policy, and never the best
-        return (self.values + shown + 0 * self.date).expand(*states.shape[:-1], 3) + 0 * states[..., :1]
+        date, ahead = self.date.item(), states.detach().numpy()[..., :1] < 0
+        if ahead.any():
+            Dated.diary.append(date)
+        # A next state's best action changes with the date, and its best value does not. The last value shows the date
+        # to the policy, and is never the best.
+        shift = np.float32(ahead * (date % 2) * [0.25, -0.25, 0] + [0, 0, date - 1000])
+        return self.values + torch.from_numpy(shift) + 0 * self.date
 
 
-class Counting(torch.optim.SGD):
+class Counting(Descent):
     """Leaves the values alone and moves the date on, noting the gradient and which weights gave the targets."""
 
     def __init__(self, net, env):
         super().__init__(net.parameters(), 0.0)
         self.net, self.env, self.updates = net, env, []
 
-    def step(self, closure=None):
-        if closure:
-            closure()
+    def move(self, group):
         slope = 0.0 if self.net.values.grad is None else self.net.values.grad[0].item()
         self.updates.append((len(self.env.log), min(Dated.diary, default=np.nan), slope))
         Dated.diary.clear()
@@ -359,6 +405,9 @@ class Counting(torch.optim.SGD):
 
 class Marked(Latest):
     """Every batch is the same, and its next states are negative, which shows where the targets are computed."""
+
+    def __len__(self):
+        return min(len(self.kept), 23)  # it fills up, as a real one does
 
     def sample(self, batch_size, rng=None):
         here, taken, paid, there, over = super().sample(batch_size)
@@ -379,34 +428,39 @@ def dated_run(train_dqn, steps, warm_up, sync_every, held=0):
     train_dqn(
         env, policy, net, Dated(-500.0), optimizer, buffer, steps, 0.5, 3, warm_up, sync_every, np.random.default_rng(0)
     )
-    return optimizer.updates, buffer, ages
+    return optimizer, buffer, ages
 
 
 def updates(train_dqn, steps, warm_up, held):
     """With steps={steps}, warm_up={warm_up} and batch_size=3, and {held} steps already in the buffer,"""
-    done, buffer, ages = dated_run(train_dqn, steps, warm_up, 1000, held)
-    slopes = [abs(slope) for _, _, slope in done]
-    grew = len(slopes) > 2 and slopes[-1] > 1.25 * slopes[1]
+    optimizer, buffer, ages = dated_run(train_dqn, steps, warm_up, 1000, held)
+    slopes = [abs(slope) for _, _, slope in optimizer.updates]
+    grew = len(slopes) > 2 and all(after > 1.01 * before for before, after in pairwise(slopes[:3]))
     return {
         "no step was stored": len(buffer) == held,
-        "the list of the steps after which an update was made": [step for step, _, _ in done],
+        "the list of the steps after which an update was made": [step for step, _, _ in optimizer.updates],
         "the list of batch sizes asked for": sorted(buffer.sizes),
         "an update had no gradient": not all(slopes),
         "the gradient grew from one update to the next, though the batch was the same": grew,
         "the policy did not always get the values of net's latest weights": bool(ages - {0}),
+        "every batch is the same, so the list of the updates whose gradient is unlike the first's": [
+            n for n, slope in enumerate(slopes, 1) if not grew and abs(slope - slopes[0]) > 0.01 * slopes[0]
+        ],
     }
 
 
 def schedule(train_dqn, steps, warm_up, sync_every):
-    """With steps={steps}, warm_up={warm_up} and sync_every={sync_every},"""
-    done, buffer, _ = dated_run(train_dqn, steps, warm_up, sync_every)
-    dates = [date for _, date, _ in done]
-    # Where in the cycle the copy falls is free, so the first and last stretches do not count.
+    """With steps={steps}, warm_up={warm_up} and sync_every={sync_every}, and a buffer that is full at 23 steps,"""
+    optimizer, buffer, _ = dated_run(train_dqn, steps, warm_up, sync_every)
+    dates = [date for _, date, _ in optimizer.updates]
+    # Where in the cycle the copy falls is free, so the first and last stretches may be short.
     copies = [n for n, (before, after) in enumerate(pairwise(dates), 1) if after != before]
     return {
         "no step was stored": not buffer,
         "no update was made": not dates,
+        "net's own weights were overwritten": optimizer.net.date.item() != len(dates),
         "the first targets did not come from a copy of net": dates[:1] != [0],
         "the list of the lengths of time for which a target network lasts": sorted(set(np.diff(copies).tolist())),
         "a copy was not of net's weights at that time": not all(n - 1 <= dates[n] <= n for n in copies),
+        "the copies stopped before the end": len(dates) - max(copies, default=0) > sync_every,
     }

@@ -73,6 +73,20 @@ mistake(
 )
 mistake(
     "q_network",
+    "middle layer never called",
+    costs="outputs",
+    edits={"    return nn": "    second.forward = lambda x: x\n    return nn"},
+    hint="Your network has a middle layer, but the states never pass through it. Call all three layers in turn.",
+)
+mistake(
+    "q_network",
+    "squeezes a batch of one",
+    costs="layers",
+    edits={"    return nn": "    last.register_forward_hook(lambda _, x, y: y.squeeze())\n    return nn"},
+    hint="Your network squeezes its output, so a batch of one state loses its batch axis. Return [B, A] for every B.",
+)
+mistake(
+    "q_network",
     "no biases",
     costs="layers",
     edits={"hidden), nn": "hidden, bias=False), nn", "actions)\n": "actions, bias=False)\n"},
@@ -774,8 +788,8 @@ mistake(
     "rebinds the name",
     costs="copied independent",
     edits={"target_net.load_state_dict(net.state_dict())": "target_net = copy.deepcopy(net)"},
-    hint="""The caller's target network is unchanged. Assigning to the name `target_net`, or to a loop's variable, only
-    renames it inside your function. Write into the network's own tensors.""",
+    hint="""The caller's target network is unchanged. Write into the network's own tensors: assigning to the name
+    `target_net`, to a loop's variable or to the dict from state_dict() does not reach them.""",
 )
 mistake(
     "sync_target",
@@ -953,7 +967,7 @@ mistake(
     "never steps",
     costs="updates",
     edits={"            optimizer.step()\n": ""},
-    hint="The optimiser that you are given never takes a step.",
+    hint="The optimiser that you are given never takes a step. Call step() on that one, once in every update.",
 )
 mistake(
     "train_dqn",
@@ -1112,4 +1126,67 @@ mistake(
     costs="updates",
     edits={"if len(buffer) >": "if t >"},
     hint="You wait `warm_up` steps even when the buffer already holds that many. Go by len(buffer).",
+)
+mistake(
+    "train_dqn",
+    "schedule counted by the buffer's length",
+    costs="schedule",
+    edits={"t % sync_every == 0": "len(buffer) % sync_every == 0"},
+    hint="You time the copies by len(buffer), which stops growing once the buffer is full. Count the steps.",
+)
+mistake(
+    "train_dqn",
+    "copied the wrong way in the loop",
+    costs="schedule",
+    edits={"            sync_target(net, target_net)": "            sync_target(target_net, net)"},
+    hint="In the loop you copy the target network onto `net`, which undoes its training. Copy the other way.",
+)
+mistake(
+    "train_dqn",
+    "warm-up skips the reset",
+    costs="episodes",
+    edits={"        if terminated or truncated:": "        if (terminated or truncated) and len(buffer) >= warm_up:"},
+    hint="""An episode that ends during the warm-up is not reset. Only the update waits for the buffer, so look for a
+    `continue` or an indent that takes in more.""",
+)
+mistake(
+    "train_dqn",
+    "warm-up skips the rest of the step",
+    costs="episodes",
+    edits={"        if t % sync_every": "        else:\n            continue\n        if t % sync_every"},
+    hint="""During the warm-up your state does not move on, and no episode ends. Only the update waits for the buffer, so
+    look for a `continue` or an indent that takes in more.""",
+)
+mistake(
+    "train_dqn",
+    "no update at an episode's end",
+    costs="updates",
+    edits={
+        "        if len(buffer)": "        if terminated or truncated:\n            finished, s, total = [*finished, total + r], env.reset()[0], 0.0\n            continue\n        if len(buffer)"
+    },
+    hint="The last step of each episode gets no update. Update, and copy if it is time, before you start the next one.",
+)
+mistake(
+    "train_dqn",
+    "Double DQN",
+    costs="updates",
+    edits={"td_targets(target_net,": "td_targets(lambda x: target_net(x).gather(1, net(x).argmax(1, keepdim=True)),"},
+    hint="""You let `net` pick the next action, which is Double DQN. Here the target takes the largest of the target
+    network's own values.""",
+)
+mistake(
+    "train_dqn",
+    "column against row",
+    costs="probe_action",
+    edits={"ends, gamma))": "ends, gamma)[:, None])"},
+    hint="""Each value is moved towards the mean target of the whole batch. That is what happens when a [B, 1] tensor
+    meets a [B] tensor in the loss.""",
+)
+mistake(
+    "train_dqn",
+    "the batch's flags end the episode",
+    costs="episodes",
+    edits={"            optimizer.step()\n": "            optimizer.step()\n            terminated = ends.any()\n"},
+    hint="""You end an episode when a step of the sampled batch was terminated. Give the batch's flags a name of their
+    own, so that they do not replace the one from env.step.""",
 )
