@@ -20,6 +20,7 @@
 # **The GPU.** Only section 8 needs one, and a free Colab T4 should be enough (Runtime, Change runtime type). But your code must work
 # there: make any new tensor on the device of one that you were given, as in `torch.zeros(3, device=rewards.device)`. Code
 # that loops over a batch, or calls `.item()`, makes the CPU wait for the GPU each time. It is right, and far slower.
+# The checks run on a CPU and cannot see a missing `device=`, which would stop your Pong training. So run the self-checks on a GPU once.
 #
 # **Checking.** The `grader.kit.check` cell after each exercise tries the code that you last ran on public cases, and
 # names your mistake if it is a common one. It is not your grade: real grading uses other cases.
@@ -139,6 +140,7 @@ plt.show()
 # > layers, the first values would be in the thousands. Keep PyTorch's own starting weights, or use another usual scheme.
 #
 # **Task.** Build it from three `nn.Conv2d` and three `nn.Linear` layers, with biases and no padding. It is given `uint8`.
+# Flatten `[B, 2w, 7, 7]` in that order, since your weights will later play in the grader's copy of this network.
 
 
 # %% points=12
