@@ -247,6 +247,7 @@ print("The targets, the loss and the copy pass their self-check.")
 # 2. Take it, and add the step to `buffer`.
 # 3. If the buffer holds at least `warm_up` steps (or more than that, if you prefer), make one update: sample `batch_size` steps, and take one step of
 #    `optimizer` on their loss. PyTorch adds each new gradient to the old, so clear it for each update.
+#    The targets are section 3's, and not Double DQN's. The first update may come one step late, and no later.
 # 4. Once in every `sync_every` steps, copy `net` to `target_net`. Where in the cycle that falls is up to you, and a
 #    fresh `copy.deepcopy` will also do.
 # 5. If the episode was terminated or truncated, reset `env`.
