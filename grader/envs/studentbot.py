@@ -24,6 +24,7 @@ class Studentbot(TabularEnv):
 
     STATES = tuple(State(*values) for values in product(range(3), range(2), range(4), range(2)))
     ACTIONS = ("study", "sleep", "party", "take test")
+    GAMMA = 0.8
 
     def __init__(self, limit: int | None = 50) -> None:
         P = np.zeros((48, 4, 48))
