@@ -51,9 +51,11 @@ install: .venv/installed
 	$(PIP) -e .
 	touch $@
 
+# pip would compile on one core, and the libraries' own tests too. A few files are for a newer Python, and fail.
 .venv/dev-installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
-	$(PIP) -e '.[dev,deep,cluster]'
+	$(PIP) --no-compile -e '.[dev,deep,cluster]'
+	$(BIN)/python -W ignore -m compileall -qq -j0 -x '/tests/' .venv/lib || true
 	touch .venv/installed $@
 
 # rfc3987-syntax is optional, and would cost each of the peers' processes over a second.
