@@ -2,6 +2,7 @@
 
 import argparse
 import os
+import statistics
 import subprocess
 import tempfile
 import time
@@ -39,13 +40,14 @@ def with_memory(command: list[object]) -> str:
 
 
 def each(folder: Path) -> None:
-    """What 20 more right notebooks add to a run, feedback and the gradebook included."""
+    """What 20 more right notebooks add to a run, feedback and the gradebook included. The median of three runs."""
     for assignment in map(load, folders(built_in())):
         right, costs = Notebook.of(assignment), []
         for count in 2, 22:
             copies = [right.plus(f"sample = {number}") for number in range(count)]
             place = classes.write(folder / f"{assignment.name}-{count}", copies)
-            costs.append(cpu_seconds(grading(assignment.name, place, place / "out", "--jobs", 1)))
+            runs = (grading(assignment.name, place, Path(f"{place}-{n}"), "--jobs", 1) for n in range(3))
+            costs.append(statistics.median(map(cpu_seconds, runs)))
         print(f"{assignment.name}: {(costs[1] - costs[0]) / 20:.2f} CPU-seconds for a right notebook", flush=True)
 
 

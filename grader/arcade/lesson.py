@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from tqdm.auto import tqdm
+from tqdm import tqdm
 
 from grader.arcade.learner import Learner, Parts
 from grader.arcade.recipe import Recipe
