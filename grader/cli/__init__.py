@@ -1,5 +1,7 @@
 """The `rlgrade` command. Each subcommand imports what it needs, so that --help stays quick."""
 
+import atexit
+import gc
 import os
 import sys
 
@@ -22,6 +24,9 @@ for commands in (grading, marking, students, platforms, authoring):
 def main() -> None:
     for name in ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS"):
         os.environ.setdefault(name, "1")  # the cores go to notebooks
+    # Imports make many objects and no garbage. Looking for some, as they load and at the exit, only delays.
+    gc.set_threshold(20_000)
+    atexit.register(gc.freeze)
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     try:
         app()

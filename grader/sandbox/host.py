@@ -168,6 +168,7 @@ class Sandbox:
         # This very `grader`, though another may be installed, as where a student has an earlier kit.
         path = [str(Path(grader.__path__[0]).parent), *filter(os.path.isabs, sys.path)]
         start = "import sys; sys.path[:] = sys.argv[1:]; import grader; del sys.path[0]; "
+        start += "import gc; gc.set_threshold(20_000); "  # imports, logs and draws are many objects, and no garbage
         start += f"from grader.sandbox.{module} import main; main()"
         return subprocess.Popen([sys.executable, "-c", start, *path], cwd=self.folder, env=environment, **streams)
 

@@ -58,7 +58,6 @@ def _serve(host: socket.socket, folder: Path) -> None:
     kernel.imitate()
     warm_up()
     gc.freeze()  # a guest's collector would otherwise touch, and so copy, every page
-    gc.set_threshold(20_000)  # a log or a list of draws is thousands of objects, and none is garbage
     host.send(wire.encode(""))
     while files := socket.recv_fds(host, 1, 3)[1]:
         if not (pid := os.fork()):
