@@ -103,7 +103,6 @@ class Replay:
         self.graded = [state for state in range(states) if state not in env.terminal]
         self.rows = list(range(self.shape[0])) if updates == "weights" else self.graded  # of what it returns
         self._played: dict[tuple[Function, bool], tuple[str | None, Playback]] = {}
-        self.asks_twice = self.experience.asks_twice
 
         self.returned = outcome.value if isinstance(outcome, Returned) else None
         self.table = self._table(self.returned)
@@ -153,7 +152,7 @@ class Replay:
         if self.failure:
             return self.failure
         faults = []
-        for in_order in (False, True)[: 1 + self.asks_twice]:
+        for in_order in (False, True)[: 1 + self.experience.asks_twice]:
             if (version, in_order) not in self._played:
                 strict = self.play(version, in_order, None)
                 played = self.play(version, in_order, len(self.experience.steps)) if strict.fault else strict

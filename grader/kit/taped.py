@@ -36,7 +36,7 @@ class Run(Struct, tag=True):
     def put_to(self, answer: Answer) -> Finding:
         run = self.start(Steady, answer)
         # Asking twice is harmless in some answers and a mistake in others. Only other replies can tell which.
-        if run.asks_twice and (other := self.start(Fickle, answer)).is_on_tape():
+        if run.experience.asks_twice and (other := self.start(Fickle, answer)).is_on_tape():
             run = other
         finding: Finding = getattr(run, self.aspect)
         return finding

@@ -167,7 +167,7 @@ def _record(name: str, cases: list[Case], versions: list["_Recording"]) -> None:
                 _tape(steady := run.start(Steady, answer), [version])
                 if is_new(steady):
                     _tape(steady, right, in_parts=version.right)
-                if steady.asks_twice:
+                if steady.experience.asks_twice:
                     _tape(fickle := run.start(Fickle, answer), [version, *right])
                     if is_new(fickle):
                         _tape(fickle, versions, in_parts=True)
@@ -184,7 +184,7 @@ def _tape(run: Steady, versions: list["_Recording"], in_parts: bool = False) -> 
     steps = run.experience.steps
     parts = [t for t, step in enumerate(steps) if t <= FIRST_STEPS or (step.first and run.updates == "episode")]
     for version in versions:
-        for in_order in (False, True)[: 1 + run.asks_twice]:
+        for in_order in (False, True)[: 1 + run.experience.asks_twice]:
             with contextlib.suppress(Exception):  # a wrong version may well crash
                 if run.play(version, in_order, None).fault or version.right:
                     run.play(version, in_order, len(steps))
