@@ -18,7 +18,7 @@ from benchmarks import classes
 from benchmarks.timing import CORES, grading, side_by_side
 from grader.course.assignment import Assignment, built_in, find, load
 from grader.course.samples import Notebook
-from grader.judge.verdict import judge
+from grader.judge.verdict import passes
 from grader.sandbox import wire
 from grader.sandbox.calls import perform
 from grader.sandbox.protocol import Call, Outcome
@@ -54,7 +54,7 @@ def tests_of(assignment: Assignment, folder: Path) -> dict[str, str]:
             cases.append((wire.encode(call), wire.encode(outcome)))  # noqa: B023
             return outcome
 
-        judge(exercise, assignment.seed, recorded, str)
+        passes(exercise, assignment.seed, recorded)
         (folder / name).write_bytes(pickle.dumps(cases))
         tests[name] = TEST.format(path=str(folder / name), name=name)
     return tests

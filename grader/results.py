@@ -8,6 +8,19 @@ from msgspec.structs import replace
 
 Status = Literal["graded", "pending", "unreadable", "missing", "error"]
 ExerciseStatus = Literal["passed", "partial", "failed", "blank", "pending"]
+Cause = Literal[
+    "value",  # a wrong result
+    "loop",  # a learner's episodes, or the shape of what it returns
+    "policy",  # a learner's use of the policy
+    "argument",  # an argument is changed in place
+    "type",  # the right numbers, of a type that cannot be used
+    "trivial",  # nothing is worked out from the arguments
+    "crash",
+    "limit",  # the sandbox stopped it
+    "undefined",  # its definition cannot run
+    "library",  # a library is missing, or of another version, so staff must mark it
+]
+EditKind = Literal["change", "insert", "global"]  # the last makes a global name follow the argument of that name
 # gc=False: these hold no cycles, and the collector would otherwise double the time to read a large class.
 
 
@@ -17,6 +30,27 @@ class Excerpt(Struct, frozen=True, gc=False):
     cell: int
     line: int
     text: str
+    label: str = ""  # for what has no position in the notebook: a helper file, or a cell that a kernel ran
+
+    @property
+    def place(self) -> str:
+        return self.label or f"cell {self.cell}"
+
+
+class Failure(Struct, frozen=True, gc=False, omit_defaults=True):
+    """One fault of an answer. Logic reads these fields; judge/wording.py makes the student's message from them."""
+
+    cause: Cause
+    title: str = ""  # of the checks that it costs
+    cost: int = 0
+    case: str = ""  # the call that shows it
+    detail: str = ""  # what should have happened, and what did
+    error: str = ""  # the type of the exception, or the name of the limit
+    trace: tuple[Excerpt, ...] = ()  # the lines that an exception came through
+    mistake: str = ""  # the name of the known mistake that behaves just so
+    hint: str = ""
+    lines: tuple[Excerpt, ...] = ()  # where one small edit mends it
+    edit: EditKind | None = None
 
 
 class CheckResult(Struct, frozen=True, gc=False):
@@ -36,7 +70,7 @@ class ExerciseResult(Struct, frozen=True, gc=False):
     name: str
     status: ExerciseStatus
     message: str
-    score: int | None  # None while it waits for a marker or, if nothing is `written`, for a GPU
+    score: int | None  # None while it waits for a marker or, if it has `trained`, for a GPU
     max_score: int
     checks: tuple[CheckResult, ...] = ()
     mistakes: tuple[str, ...] = ()
@@ -46,6 +80,8 @@ class ExerciseResult(Struct, frozen=True, gc=False):
     figures: tuple[Figure, ...] = ()
     comment: str = ""  # from a marker
     trained: str = ""  # a hash of what a GPU training used, so that a regrade can keep its result
+    failures: tuple[Failure, ...] = ()  # results of version 0.3 and earlier have only the message
+    notes: tuple[str, ...] = ()  # on how it was marked; they cost nothing
 
 
 class Result(Struct, frozen=True, gc=False):

@@ -14,6 +14,7 @@ from functools import cache
 from pathlib import Path
 
 from cosmic_ray import mutating, plugins
+from msgspec.structs import replace
 
 from grader.course.assignment import Assignment, built_in, find, folders, load
 from grader.course.samples import Notebook
@@ -68,7 +69,8 @@ def survives(folder: Path, name: str, mutant: str) -> bool:
     reading = read(bytes(right.answering(name, mutant)), assignment.outline, {}, sandbox)
     # Hints take time to find, and do not change whether points are lost.
     exercise = dataclasses.replace(assignment.exercises[name], mistakes=[])
-    return Session(assignment, reading, sandbox).grade_one(exercise).status == "passed"
+    session, program = Session(assignment, reading, sandbox), reading.programs[name]
+    return any(session.is_right(exercise, replace(program, side_code=way)) for way in ("run", "guard"))
 
 
 def main(names: list[str]) -> int:

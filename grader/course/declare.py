@@ -11,9 +11,9 @@ from typing import Any
 FILES = ("checks.py", "mistakes.py")
 Edits = Mapping[str, str]
 Function = Callable[..., Any]
-Fault = str | Callable[[], str]  # words, or a way to get those that are costly and seldom shown
-# Given a version of the solution, says how the student's answer differs from it, or None if it does not.
-Finding = Callable[[Function], Fault | None]
+# Given a version of the solution, says how the student's answer differs from it (see judge/faults.py), or gives None.
+Finding = Callable[[Function], object]
+SIZES = ("minor", "slip", "major")
 
 
 @dataclass(frozen=True)
@@ -30,6 +30,7 @@ class Check(Declared):
     run: Callable[[Any], Iterable[Finding]]
     weight: int
     backs: str | None
+    follows: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -40,6 +41,8 @@ class Variant(Declared):
     edits: Edits
     costs: tuple[str, ...] = ()  # the checks that a mistake loses; a right form loses none
     hint: str = ""
+    size: str = "slip"
+    fit: Any = None  # one of judge/fits.py; the edits are then only an example
 
 
 @dataclass(frozen=True)
@@ -55,13 +58,16 @@ class Reused(Declared):
 _declared: list[Declared] = []
 
 
-def check(exercises: str, weight: int = 1, backs: str | None = None) -> Callable[[Function], Function]:
+def check(
+    exercises: str, weight: int = 1, backs: str | None = None, follows: str = ""
+) -> Callable[[Function], Function]:
     """Declares a check of the named exercises, titled by its docstring. It yields findings.
 
     The rest of the docstring is advice, shown when no other check fails and no known mistake fits.
 
     An exercise's points are shared among its checks by weight. A check that `backs` another has no
     points of its own: it tries everything at once, and costs that one's if nothing else was lost.
+    A check that `follows` others needs what they try, so it is not charged when some of them fail too.
     """
     where, names = _caller(), _names(exercises)
 
@@ -74,17 +80,29 @@ def check(exercises: str, weight: int = 1, backs: str | None = None) -> Callable
             raise ValueError(f"the weight of {run.__name__} must be at least 1")
         title, _, advice = inspect.cleandoc(run.__doc__).partition("\n")
         title, advice = title.rstrip("."), " ".join(advice.split())
-        _declared.append(Check(names, where, run.__name__, title, advice, run, 0 if backs else weight, backs))
+        _declared.append(
+            Check(names, where, run.__name__, title, advice, run, 0 if backs else weight, backs, tuple(follows.split()))
+        )
         return run
 
     return declare
 
 
-def mistake(exercises: str, name: str, *, costs: str, edits: Edits, hint: str) -> None:
-    """Declares a known mistake: the reference with each key of `edits` replaced by its value."""
+def mistake(
+    exercises: str, name: str, *, costs: str, edits: Edits, hint: str, size: str = "slip", fit: Any = None
+) -> None:
+    """Declares a known mistake: the reference with each key of `edits` replaced by its value.
+
+    It costs its checks, but at most half of the exercise: a quarter if its `size` is "minor", and all if "major".
+    With `fit`, it is recognised by the learner's own numbers, and the edits are only an example of it.
+    """
+    if size not in SIZES:
+        raise ValueError(f"the size of the mistake {name!r} must be one of {', '.join(SIZES)}")
     if not (costs.strip() and hint.strip()):
         raise ValueError(f"the mistake {name!r} needs a hint, and a check that it costs")
-    _declared.append(Variant(_names(exercises), _caller(), name, edits, _names(costs), " ".join(hint.split())))
+    _declared.append(
+        Variant(_names(exercises), _caller(), name, edits, _names(costs), " ".join(hint.split()), size, fit)
+    )
 
 
 def also_right(exercises: str, name: str, *, edits: Edits) -> None:

@@ -13,7 +13,7 @@ HEADER = re.compile(r"^# %%(?: (.*))?\n", re.MULTILINE)
 OPTION = re.compile(r'(\w+)=("[^"]*"|\[[^\]]*\]|\S+)')
 MARKER = re.compile(r"^([ \t]*)(?:# )?(BEGIN|END) SOLUTION[ \t]*$", re.MULTILINE)
 OPTIONS = {"points": int, "question": str, "training": str, "tags": list}
-TAGS = ("experiment", "self-check", "staff")
+TAGS = ("experiment", "self-check", "staff", "withdrawn")
 PLACEHOLDER = "*Write your answer here.*"
 
 

@@ -18,6 +18,11 @@ class Cell:
     kind: str  # "code", "markdown" or "raw"
     source: str
     node: dict[str, Any] = field(default_factory=dict, compare=False)  # as saved, with its outputs
+    label: str = ""  # as in an Excerpt
+
+    @property
+    def place(self) -> str:
+        return self.label or f"cell {self.number}"
 
 
 def cells(data: bytes) -> list[Cell]:

@@ -10,6 +10,8 @@ from grader.sandbox.host import Sandbox, Stopped
 from grader.sandbox.protocol import Raised, Read
 
 Course = Mapping[str, Sequence[str]]  # the other assignments, and their exercises
+Helpers = Mapping[str, bytes]  # the .py files that came with the notebook, by path
+NO_HELPERS: Helpers = {}
 
 
 class File(Protocol):
@@ -19,15 +21,22 @@ class File(Protocol):
     def read(self) -> bytes: ...
 
 
-def pick(files: Sequence[File], outline: Outline, course: Course, sandbox: Sandbox) -> tuple[Reading, str]:
+def pick(
+    files: Sequence[File],
+    outline: Outline,
+    course: Course,
+    sandbox: Sandbox,
+    helpers: Helpers = NO_HELPERS,
+    label: str = "",
+) -> tuple[Reading, str]:
     """The notebook to grade, and a note on any others. Raises Unreadable."""
     if len(files) == 1:
-        return read(files[0].read(), outline, course, sandbox), ""
+        return read(files[0].read(), outline, course, sandbox, helpers, label), ""
     worked: dict[object, tuple[File, Reading]] = {}
     blank, problems = [], []
     for file in files:
         try:
-            reading = read(file.read(), outline, course, sandbox)
+            reading = read(file.read(), outline, course, sandbox, helpers, label)
         except Unreadable as error:
             problems.append(f"{file.name}: {error}")
             continue
@@ -45,12 +54,16 @@ def pick(files: Sequence[File], outline: Outline, course: Course, sandbox: Sandb
     return reading, "\n".join([note, *problems])
 
 
-def read(data: bytes, outline: Outline, course: Course, sandbox: Sandbox) -> Reading:
+def read(
+    data: bytes, outline: Outline, course: Course, sandbox: Sandbox, helpers: Helpers = NO_HELPERS, label: str = ""
+) -> Reading:
     with sandbox.guest() as guest:
         try:
-            reading: Reading | Raised = guest.ask(Read(data, outline), Reading | Raised, limit=64 << 20)
+            reading: Reading | Raised = guest.ask(
+                Read(data, outline, dict(helpers), label), Reading | Raised, limit=64 << 20
+            )
         except Stopped as stop:
-            raise Unreadable(f"Reading the notebook {str(stop).partition('. ')[0]}.") from None
+            raise Unreadable(f"Reading the notebook {stop}.") from None
         guest.read = reading
     if isinstance(reading, Raised):
         if reading.kind == "MemoryError":
@@ -76,10 +89,14 @@ def _check_assignment(reading: Reading, outline: Outline, course: Course) -> Non
         )
 
 
+def _is_broken(reading: Reading, name: str) -> bool:
+    return name in reading.lost and reading.lost[name].cause != "trivial"
+
+
 def _work(reading: Reading, outline: Outline) -> tuple[tuple[str, ...], ...]:
     needed = sorted({number for program in reading.programs.values() for number in program.statements})
     texts = [reading.statements[number].source.text for number in needed if not reading.statements[number].supplied]
     defines = any(re.search(r"\b(def|class|lambda)\b", text) for text in texts)
     code = tuple(re.sub(r"(?m)\s*(#.*)?$", "", text) for text in texts if defines)
-    lost = tuple(reading.lost[name].source.text for name in outline.exercises if name in reading.lost)
+    lost = tuple(reading.lost[name].source.text for name in outline.exercises if _is_broken(reading, name))
     return code, lost, tuple(filter(None, reading.written.values()))

@@ -24,6 +24,7 @@ class Parsed:
     names: Names
     supplied: bool
     apart: bool = False  # as under %%timeit: in a notebook, what it defines does not last
+    module: str = "__main__"
 
     @property
     def from_the_lesson(self) -> bool:

@@ -1,18 +1,20 @@
 """Reads a notebook file into a program for each exercise. It runs in a guest, and runs no student code."""
 
-import __future__
-
 import ast
 import contextlib
 import marshal
 import platform
 import re
+from collections.abc import Mapping
+from dataclasses import replace
 
 from grader.intake import notebook, syntax
+from grader.intake.modules import Modules
 from grader.intake.names import names_of
 from grader.intake.notebook import Cell
 from grader.intake.plan import Parsed, Planner
-from grader.intake.records import Lost, Outline, Reading, Statement
+from grader.intake.records import Lost, Outline, Program, Reading, Statement
+from grader.intake.trivial import is_trivial
 from grader.intake.written import written_answers
 from grader.results import Excerpt
 
@@ -24,12 +26,15 @@ HEADER = re.compile(r"^[ \t]*(def|class) \w+[(:]", re.MULTILINE)
 FROM_THE_KIT = re.compile(r"import grader\.kit$|grader\.kit\.\w+\(|(def )?find_the_kit\(")
 
 
-def read(data: bytes, outline: Outline) -> Reading:
-    cells = notebook.cells(data)
+def read(data: bytes, outline: Outline, helpers: Mapping[str, bytes] = {}, label: str = "") -> Reading:
+    cells, modules = notebook.cells(data), Modules(helpers)
+    if helpers or label:
+        cells = [replace(c, source=modules.importing(c.source), label=label.format(c.number)) for c in cells]
     by_cell, errors = _parse_code(cells, outline)
-    notes = [f"Cell {number} {problem}" for number, problem in errors.items()]
+    notes = [f"{cells[number - 1].place.capitalize()} {problem}" for number, problem in errors.items()]
     parsed = _parse(Cell(0, "code", outline.prelude), outline)
     lost: dict[str, Lost] = {}
+    stubs: dict[str, Lost] = {}
     names, prose = set(), []
     for cell in cells:
         own, problem = by_cell.get(cell.number, []), errors.get(cell.number)
@@ -39,10 +44,17 @@ def read(data: bytes, outline: Outline) -> Reading:
         for name in defined:
             # Prose quotes code, so it never hides the reason that a code cell gave.
             if cell.kind == "code" or name not in lost:
-                source = Excerpt(cell.number, 1, cell.source[:20_000])
-                lost[name] = Lost(f"`{name}` is in cell {cell.number}, which {problem}", source)
+                source = Excerpt(cell.number, 1, cell.source[:20_000], cell.label)
+                lost[name] = Lost(f"`{name}` is in {cell.place}, which {problem}", source)
         names |= defined.union(*(statement.names.binds for statement in own))
-        parsed += [statement for statement in own if not _is_stub(statement, outline)]
+        for statement in own:
+            if _is_stub(statement, outline):
+                stubs |= {
+                    name: Lost(f"`{name}` is still the stub.", statement.source, "trivial")
+                    for name in statement.names.binds
+                }
+            else:
+                parsed.append(statement)
         is_code = cell.kind == "code" and (cell.source in outline.trials or HEADER.search(cell.source))
         if not (is_code or defined.intersection(outline.exercises) or any(statement.supplied for statement in own)):
             prose.append(cell)
@@ -54,25 +66,47 @@ def read(data: bytes, outline: Outline) -> Reading:
     programs = {name: planner.program(name) for name in outline.exercises}
     as_written = {name: planner.program(name, as_written=True) for name in outline.exercises}
     needed = {number for program in programs.values() for number in program.statements}
-    if asking := [parsed[number].source.cell for number in sorted(needed) if "input" in parsed[number].names.reads]:
-        notes.append(f"Cell {asking[0]} calls input(), which nobody answers in grading. It gave '', or 1 as a number.")
+    if asking := [parsed[number].source.place for number in sorted(needed) if "input" in parsed[number].names.reads]:
+        notes.append(
+            f"{asking[0].capitalize()} calls input(), which nobody answers in grading. It gave '', or 1 as a number."
+        )
     theirs = [number for number, statement in enumerate(parsed) if not statement.from_the_lesson][:MAX_OWN]
     # The prelude imports Matplotlib for the experiments, and that takes longer than grading a whole notebook.
     wanted = {name for number in theirs for name in parsed[number].names.reads}
     theirs = [n for n in theirs if parsed[n].source.cell or not wanted.isdisjoint(parsed[n].names.binds)]
     titles = (line for cell in cells if cell.kind != "code" for line in cell.source[:200].split("\n") if line)
+    used = {number: parsed[number] for number in sorted(needed.union(theirs))}
+
+    def finished(name: str, program: Program) -> Program:
+        own = [parsed[number] for number in program.statements]
+        answer = [each.node for each in own if name in each.names.binds]
+        imported = modules.statements_for({module for each in own for module in each.names.imports})
+        return Program(imported + program.statements, program.uses, len(answer) == 1 and is_trivial(answer[0]))
+
+    as_written = {name: finished(name, program) for name, program in as_written.items() if program != programs[name]}
+    programs = {name: finished(name, program) for name, program in programs.items() if program.statements}
+    notes += modules.problems
     return Reading(
         title=next(titles, "").strip("# "),
         names=names,
-        statements={number: _compiled(parsed[number], notes) for number in sorted(needed.union(theirs))},
-        programs={name: program for name, program in programs.items() if program.statements},
-        as_written={name: program for name, program in as_written.items() if program != programs[name]},
+        statements={number: _compiled(statement, notes) for number, statement in (modules.parsed | used).items()},
+        programs=programs,
+        as_written=as_written,
         own=theirs,
-        lost=lost,
+        lost={name: stub for name, stub in stubs.items() if name not in programs} | lost,
         written=written_answers(prose, outline),
         notes=notes[:MAX_LISTED],
         skipped=_skipped([parsed[n] for n in range(len(parsed)) if n not in needed]),
+        repeated=_repeated(parsed, outline),
     )
+
+
+def _repeated(parsed: list[Parsed], outline: Outline) -> dict[str, list[str]]:
+    places: dict[str, list[str]] = {name: [] for name in outline.exercises}
+    for statement in parsed:
+        if isinstance(statement.node, ast.FunctionDef | ast.ClassDef) and statement.node.name in places:
+            places[statement.node.name].append(f"{statement.source.place}, line {statement.source.line}")
+    return {name: found[-MAX_LISTED:] for name, found in places.items() if len(found) > 1}
 
 
 def _parse_code(cells: list[Cell], outline: Outline) -> tuple[dict[int, list[Parsed]], dict[int, str]]:
@@ -103,23 +137,22 @@ def _parse(cell: Cell, outline: Outline) -> list[Parsed]:
             with contextlib.suppress(ValueError):  # an f-string that this Python cannot write
                 text = ast.unparse(node)
         supplied = not cell.number or syntax.key(text) in outline.statements or bool(FROM_THE_KIT.match(text))
-        parsed.append(Parsed(node, Excerpt(cell.number, line, text), names_of(node), supplied, place >= len(lasting)))
+        source = Excerpt(cell.number, line, text, cell.label)
+        parsed.append(Parsed(node, source, names_of(node), supplied, place >= len(lasting)))
     return parsed
 
 
 def _compiled(statement: Parsed, notes: list[str]) -> Statement:
-    """Annotations are not evaluated, so that a type from a missing library costs nothing."""
-    file, flags = f"<cell {statement.source.cell}>", __future__.annotations.compiler_flag
+    source, names = statement.source, statement.names
     try:
-        code = compile(ast.Module([statement.node], []), file, "exec", flags, dont_inherit=True)
+        code = syntax.compiled(statement.node, source.cell)
     except (SyntaxError, RecursionError) as error:  # such as `break` outside a loop, which parses
-        line = getattr(error, "lineno", None) or statement.source.line
-        notes.append(f"Cell {statement.source.cell} has a syntax error on line {line}: {error.args[0]}.")
-        code = compile("\n" * (line - 1) + f"raise SyntaxError({str(error.args[0])!r})", file, "exec")
-    names = statement.names
-    return Statement(
-        statement.source, marshal.dumps(code), sorted(names.binds), sorted(names.imports), statement.supplied
-    )
+        line = getattr(error, "lineno", None) or source.line
+        notes.append(f"There is a syntax error in {source.place}, on line {line}: {error.args[0]}.")
+        raising = ast.parse("\n" * (line - 1) + f"raise SyntaxError({str(error.args[0])!r})").body[0]
+        code = syntax.compiled(raising, source.cell)
+    binds, imports = sorted(names.binds), sorted(names.imports)
+    return Statement(source, marshal.dumps(code), binds, imports, statement.supplied, statement.module)
 
 
 def _is_stub(statement: Parsed, outline: Outline) -> bool:
@@ -149,7 +182,7 @@ def _syntax_error(cell: Cell, error: Exception) -> str:
 def _skipped(statements: list[Parsed]) -> str:
     """A note on the student's own statements that would have done something."""
     places = [
-        f"cell {s.source.cell}, line {s.source.line}: {s.source.text.strip().partition(chr(10))[0][:60]}"
+        f"{s.source.place}, line {s.source.line}: {s.source.text.strip().partition(chr(10))[0][:60]}"
         for s in statements
         if not (s.supplied or s.only_defines or "get_ipython" in s.names.reads)
         if any(isinstance(node, ast.Call | ast.While | ast.For | ast.Raise) for node in ast.walk(s.node))

@@ -1,8 +1,13 @@
 """What the reader is told about an assignment, and what it reports of a notebook."""
 
+from typing import Literal
+
 from msgspec import Struct
 
-from grader.results import Excerpt
+from grader.results import Cause, Excerpt
+
+# What to do with the statements that an answer's result does not depend on. "guard" passes over those that raise.
+SideCode = Literal["run", "guard", "drop"]
 
 
 class Outline(Struct, frozen=True):
@@ -18,13 +23,14 @@ class Outline(Struct, frozen=True):
 
 
 class Statement(Struct, frozen=True):
-    """A top-level statement. Those of the prelude are in cell 0."""
+    """A top-level statement. Those of the prelude are in cell 0, and each helper file has a negative number."""
 
     source: Excerpt
     code: bytes
     binds: list[str]
     imports: list[str]
     supplied: bool
+    module: str = "__main__"
 
 
 class Program(Struct, frozen=True):
@@ -32,6 +38,8 @@ class Program(Struct, frozen=True):
 
     statements: list[int]
     uses: dict[str, list[str]]  # each global name that it reads -> the attributes that it needs there
+    trivial: bool = False  # the answer works nothing out: see trivial.py
+    side_code: SideCode = "run"
 
 
 class Lost(Struct, frozen=True):
@@ -39,6 +47,7 @@ class Lost(Struct, frozen=True):
 
     reason: str
     source: Excerpt
+    cause: Cause = "undefined"  # "trivial" for a stub
 
 
 class Reading(Struct, frozen=True, tag=True):
@@ -52,3 +61,4 @@ class Reading(Struct, frozen=True, tag=True):
     written: dict[str, str]
     notes: list[str]
     skipped: str  # a note on the statements that no program has
+    repeated: dict[str, list[str]] = {}  # the cells of each answer that is defined in more than one

@@ -1,10 +1,13 @@
 """A code cell's text to Python statements, with IPython's own syntax taken out and line numbers kept."""
 
+import __future__
+
 import ast
 import contextlib
 import re
 import warnings
 from collections.abc import Iterator
+from types import CodeType
 
 from grader.intake import newer
 
@@ -30,6 +33,34 @@ def statements(source: str) -> tuple[list[ast.stmt], list[ast.stmt]]:
         except (SyntaxError, ValueError):
             lasting, apart = _with_magics(source)
     return list(_flattened(lasting)), list(_flattened(apart))
+
+
+def module_statements(source: str) -> list[ast.stmt]:
+    """Those of a file that is imported, and so does not run what is meant for `__main__`."""
+    with warnings.catch_warnings(action="ignore"):
+        body = _parsed(source)
+    return [part for node in body for part in ([node] if isinstance(node, ast.If) else _flattened([node]))]
+
+
+def reparsed(text: str, line: int) -> ast.stmt | None:
+    """The statement that `text_of` gave this text and line for, if the text can stand alone."""
+    indented = text[:1].isspace()
+    try:
+        body = statements("if 1:\n" * indented + text)[0]
+    except (SyntaxError, ValueError):
+        return None
+    if indented and body:
+        body = getattr(body[0], "body", [])
+    whole = (node for node in body if text_of(node, [])[0] == 1 + indented)
+    node = next(whole, None)
+    return node and ast.increment_lineno(node, line - 1 - indented)
+
+
+def compiled(node: ast.stmt, cell: int) -> CodeType:
+    """Annotations are not evaluated, so that a type from a missing library costs nothing."""
+    flags = __future__.annotations.compiler_flag
+    code: CodeType = compile(ast.Module([node], []), f"<cell {cell}>", "exec", flags, dont_inherit=True)
+    return code
 
 
 def text_of(node: ast.stmt, lines: list[str]) -> tuple[int, str]:
@@ -66,6 +97,10 @@ def _python(source: str) -> list[ast.stmt]:
     # The transformer drops blank lines at the top.
     blank_lines = source[: len(source) - len(source.lstrip())].count("\n")
     source = "\n" * blank_lines + TransformerManager().transform_cell(source)
+    return _parsed(source)
+
+
+def _parsed(source: str) -> list[ast.stmt]:
     try:
         return ast.parse(source).body
     except SyntaxError:

@@ -3,6 +3,7 @@
 from grader.course.declare import also_right, check, lend, mistake, reuse
 from grader.judge.answer import Answer
 from grader.judge.drivers import Drivers
+from grader.judge.fits import AnyStart, AnyStepSize
 from grader.judge.frequency import frequencies
 from grader.judge.probes import chain_mdp, one_step_mdp, random_mdp
 from grader.judge.replay import replay
@@ -11,6 +12,8 @@ from grader.sandbox.props import Lookup, Script, Stream
 
 __all__ = [
     "Answer",
+    "AnyStart",
+    "AnyStepSize",
     "Drivers",
     "Lookup",
     "Script",

@@ -4,18 +4,27 @@ import inspect
 import zlib
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import Any, Protocol
+from typing import Any, Protocol, Self
 
 import numpy as np
 
 from grader.course.declare import Finding, Function
 from grader.envs import TabularEnv
 from grader.judge.drivers import Driver
+from grader.results import Failure
 from grader.sandbox import wire
 from grader.sandbox.props import Data, Env, Prop, Rng
 from grader.sandbox.protocol import THEN, Call, Outcome, Raised, Returned
 
 PUBLIC = "public"  # the seed of the cases in the student's kit. A course's seed is a number, so it is never this.
+Perform = Callable[[Call], Outcome]
+
+
+class Afresh(str):
+    """The seed of more cases like those of a course's seed. No feedback shows them."""
+
+    def __new__(cls, seed: int | str) -> Self:
+        return super().__new__(cls, f"{seed} afresh")
 
 
 class Case(Protocol):
@@ -29,17 +38,26 @@ class Answer:
     name: str
     reference: Function
     course_seed: int | str
-    perform: Callable[[Call], Outcome]
-    explain: Callable[[Raised], str]
+    perform: Perform
     memo: dict[bytes, Any] = field(default_factory=dict)
     steps_played: int = 0
     driven: bool = False  # whether a check has used a driver
-    slips: dict[str, str] = field(default_factory=dict)  # small faults that leave the numbers right: title -> words
+    raised: bool = False  # whether a call has ended in an exception
+    slips: dict[str, Failure] = field(default_factory=dict)  # small faults that leave the numbers right, by title
 
     @property
     def public(self) -> bool:
         """Whether the cases are for the student's kit."""
         return self.course_seed == PUBLIC
+
+    @property
+    def thorough(self) -> bool:
+        """Whether the cases are to confirm a hint. Right answers never get those, so there may be more of them."""
+        return isinstance(self.course_seed, Afresh)
+
+    def afresh(self) -> "Answer | None":
+        """The same answer, for other cases. A kit has only the public ones."""
+        return None if self.public else Answer(self.name, self.reference, Afresh(self.course_seed), self.perform)
 
     def rng(self, label: str = "") -> np.random.Generator:
         """A new generator for making cases. It depends only on the course's seed, the exercise and `label`."""
@@ -65,12 +83,14 @@ class Answer:
     def run(self, call: Call, in_place: bool = False) -> Outcome:
         outcome = self.perform(call)
         self.driven |= bool(call.driver)
+        self.raised |= isinstance(outcome, Raised)
         if isinstance(outcome, Returned) and not in_place:
             for name in filter(outcome.changed.__contains__, [*call.args, THEN]):
                 what = name if name == THEN else f"`{name}`"
-                self.slips["Leaving the arguments unchanged"] = (
-                    f"Your code changes {what} in place, and so changes the caller's own data. "
-                    "Work on a copy: slices and np.asarray do not make one."
+                self.slips["Leaving the arguments unchanged"] = Failure(
+                    "argument",
+                    detail=f"Your code changes {what} in place, and so changes the caller's own data.",
+                    hint="Work on a copy: slices and np.asarray do not make one.",
                 )
         return outcome
 

@@ -5,10 +5,10 @@ import re
 from collections.abc import Iterable, Mapping
 
 from grader.intake.records import Lost
-from grader.results import Excerpt
+from grader.results import Excerpt, Failure
+from grader.sandbox.host import Stopped
 from grader.sandbox.protocol import Raised
 
-RAISED = "Your code raised"
 LIMITS = {errno.EAGAIN: "processes", errno.EMFILE: "open_files", errno.EFBIG: "files"}
 OLD_GYM = (
     "This is the old Gym API. In Gymnasium, env.reset() returns (state, info), and env.step(action) returns "
@@ -22,15 +22,20 @@ OTHER_DEVICE = (
     "On a GPU, every tensor in a calculation has to be there. Make new ones with `device=` of a tensor that you were "
     "given, and call `.cpu()` before going to NumPy."
 )
-# Each pattern is searched for in the error, followed by the lines that it came through.
+# Each pattern is searched for in Python's own words for the error, followed by the lines that it came through.
 HINTS = {
     r"(?s)values to unpack.*\.(step|reset)\(|cannot unpack non-iterable.*\.(step|reset)\(": OLD_GYM,
     r"(?s)not \(\d+, \{\}\)|unhashable type: 'dict'|has no attribute 'seed'.*env\.seed": OLD_GYM,
     r"No module named 'gym'|name 'gym' is not defined": "The old `gym` package is not used here. " + OLD_GYM,
     r"device-side assert": "An index was out of range.",
-    r"(?i)\bcuda\b|nvidia driver": NO_GPU,
-    r"^ModuleNotFoundError": "That library is not installed for grading. The notebook lists the ones that are.",
-    r"^NotImplementedError": "The stub's `raise NotImplementedError` is still there: finish the function.",
+    r"(?i)\A[^\n]*(\bcuda\b|nvidia driver)": NO_GPU,
+    r"^ModuleNotFoundError": (
+        "That library is not installed for grading, and no file of that name was handed in. "
+        "The notebook lists the libraries that are."
+    ),
+    r"(?s)^NotImplementedError.*\nraise NotImplementedError[^\n]*\Z": (
+        "The stub's `raise NotImplementedError` is still there: finish the function."
+    ),
     r"(?i)^OverflowError|contain NaN": (
         "A number overflowed, or 0 was divided by 0. exp(x) overflows for x above about 709, and is 0 far below 0."
     ),
@@ -56,22 +61,47 @@ def headline(error: Raised) -> str:
     return f"{error.kind[:60]}: {text}".removesuffix(": ")
 
 
-def explain(error: Raised, code: Iterable[Excerpt], lost: Mapping[str, Lost], on_gpu: bool = False) -> str:
-    lines = {(part.cell, n): text for part in code for n, text in enumerate(part.text.split("\n"), part.line)}
-    trace = [
-        f"    cell {cell}, line {line}: {lines[cell, line].strip()[:160]}"
-        for cell, line in dict.fromkeys(error.frames[-4:])
-        if cell and (cell, line) in lines
-    ]
-    report = "\n".join([headline(error), *trace])
-    causes = [hint for pattern, hint in HINTS.items() if re.search(pattern, report)][:1]
-    causes = [OTHER_DEVICE] if on_gpu and causes == [NO_GPU] else causes
-    if (name := re.match(r"NameError: name '(\w+)'", report)) and name[1] in lost:
-        causes.insert(0, lost[name[1]].reason)
-    elif not causes and _keeps_whole_reset(lines.values()) and error.kind in ("IndexError", "TypeError", "KeyError"):
-        causes = [OLD_GYM]
-    return "\n".join([f"{RAISED} {report}", *causes])
+def outline(error: Raised) -> str:
+    """The error's text without its names and numbers. Two writings of one mistake have the same."""
+    return re.sub(r"'[^']*'|\"[^\"]*\"|\([^()]*\)|\[[^][]*\]|\d+", "", error.text[:200])[:40]
 
 
-def _keeps_whole_reset(lines: Iterable[str]) -> bool:
-    return any(re.match(r"\s*\w+\s*=\s*\w+\.reset\([^()]*\)\s*(#|$)", line[:200]) for line in lines)
+def lines_at(places: Iterable[tuple[int, int]], code: Iterable[Excerpt]) -> tuple[Excerpt, ...]:
+    """The student's own lines among these cells and lines, one Excerpt each."""
+    lines = {
+        (part.cell, number): Excerpt(part.cell, number, text.strip()[:160], part.label)
+        for part in code
+        for number, text in enumerate(part.text.split("\n"), part.line)
+    }
+    return tuple(lines[place] for place in dict.fromkeys(places) if place in lines)
+
+
+def explain(
+    error: Raised, code: Iterable[Excerpt] = (), lost: Mapping[str, Lost] = {}, on_gpu: bool = False
+) -> Failure:
+    trace = lines_at(error.frames[-4:], code)
+    report = "\n".join([headline(error), *(line.text for line in trace)])
+    hints = [hint for pattern, hint in HINTS.items() if re.search(pattern, report)][:1]
+    hints = [OTHER_DEVICE] if on_gpu and hints == [NO_GPU] else hints
+    missing = error.name and (lost.get(error.name) or lost.get("*"))
+    if missing:
+        hints.insert(0, missing.reason)
+    elif not hints and error.kind in ("IndexError", "TypeError", "KeyError") and _keeps_whole_reset(code):
+        hints = [OLD_GYM]
+    of_a_library = error.library or bool(missing and missing.cause == "library")
+    return Failure(
+        "library" if of_a_library else "crash",
+        detail=f"Your code raised {headline(error)}",
+        error=error.kind[:60],
+        trace=trace,
+        hint="\n".join(hints),
+    )
+
+
+def explain_stop(stop: Stopped) -> Failure:
+    return Failure("limit", detail=f"Your code {stop}.", error=stop.cause, hint=stop.advice)
+
+
+def _keeps_whole_reset(code: Iterable[Excerpt]) -> bool:
+    lines = (line for part in code for line in part.text.split("\n"))
+    return any(re.match(r"\s*(?!_\b)\w+\s*=\s*\w+\.reset\([^()]*\)\s*(#|$)", line[:200]) for line in lines)

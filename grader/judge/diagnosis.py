@@ -1,12 +1,15 @@
 """Looks for known mistakes that, put into the reference, make it behave just as the answer did."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import combinations
 
-from grader.course.declare import Finding, Function, Variant
+from grader.course.declare import Check, Finding, Function, Variant
 from grader.course.exercise import Exercise
 from grader.judge.answer import Answer
+from grader.judge.faults import fits
+from grader.judge.plans import findings_of
+from grader.judge.replay import runs_of
 
 # Where the search for two mistakes at once gives up. A count and not a time, so that hints always repeat.
 MAX_STEPS_PLAYED = 300_000
@@ -15,6 +18,8 @@ MAX_STEPS_PLAYED = 300_000
 class Diagnosis:
     def __init__(self, exercise: Exercise, answer: Answer, findings: dict[str, list[Finding]]) -> None:
         self.exercise, self.answer, self.findings = exercise, answer, findings
+        self.again = answer.afresh()
+        self._fresh: dict[str, list[Finding]] = {}
 
     def of(self, failed: list[str]) -> tuple[list[Variant], list[str]]:
         """The mistakes, and the failed checks that they leave unexplained."""
@@ -24,15 +29,26 @@ class Diagnosis:
         failed = failed if self.answer.driven else sorted(failed, key=weights.__getitem__)
         passed = [name for name in self.findings if name not in failed]
         for mistake in self.exercise.mistakes:
-            if self._explains([mistake], failed + passed):
+            if self._explains([mistake], failed + passed, failed):
                 return [mistake], []
         suspects = [mistake for mistake in self.exercise.mistakes if self._explains([mistake], passed)]
-        for pair in combinations(suspects, 2):
+        for pair in self._pairs(suspects, failed):
             if self.answer.steps_played > MAX_STEPS_PLAYED:
                 break
-            if self._explains(pair, failed + passed):
+            if self._explains(pair, failed + passed, failed):
                 return list(pair), []
         return self._in_part(suspects, failed)
+
+    def holds_afresh(self, check: Check) -> bool:
+        """Whether the answer is right on other cases of this check, which no feedback shows."""
+        findings = self._afresh(check.name)
+        return any(all(fits(find, version) for find in findings) for version in self.exercise.versions())
+
+    def _pairs(self, suspects: list[Variant], failed: list[str]) -> Iterator[tuple[Variant, Variant]]:
+        """First come those with a mistake that explains a check of its own, which may hide the other mistake."""
+        telling = [m for m in self.exercise.mistakes if any(self._explains([m], [c]) for c in m.costs if c in failed)]
+        pairs = list(combinations([m for m in self.exercise.mistakes if m in suspects or m in telling], 2))
+        return iter(sorted(pairs, key=lambda pair: -sum(mistake in telling for mistake in pair)))
 
     def _in_part(self, suspects: list[Variant], failed: list[str]) -> tuple[list[Variant], list[str]]:
         """Takes in turn each mistake that explains its own checks and upsets no other."""
@@ -43,7 +59,7 @@ class Diagnosis:
                 ([name for name in failed if name not in own and not self._agrees(version, [name])], mistake)
                 for mistake in suspects
                 if mistake not in chosen and (own := [name for name in mistake.costs if name in failed])
-                for version in self._versions([*chosen, mistake])
+                for version in self.exercise.versions([*chosen, mistake])
                 if self._nearly_agrees(version, own) and self._agrees(version, settled)
             ]
             if not options:
@@ -53,29 +69,35 @@ class Diagnosis:
             failed = rest
             chosen.append(mistake)
 
-    def _versions(self, mistakes: Sequence[Variant]) -> Iterable[Function]:
-        forms = [(), *((form,) for form in self.exercise.forms)]
-        return filter(None, (self.exercise.version([*form, *mistakes]) for form in forms))
-
-    def _explains(self, mistakes: Sequence[Variant], names: list[str]) -> bool:
-        return any(self._agrees(version, names) for version in self._versions(mistakes))
+    def _explains(self, mistakes: Sequence[Variant], names: list[str], doubted: Sequence[str] = ()) -> bool:
+        """A hint needs evidence, so the `doubted` checks are searched for a case on which it would be false."""
+        return any(
+            self._agrees(version, names) and all(fits(find, version) for find in self._evidence(doubted))
+            for version in self.exercise.versions(mistakes)
+        )
 
     def _agrees(self, version: Function, names: Iterable[str]) -> bool:
-        return all(_fits(find, version) for name in names for find in self.findings[name])
+        return all(fits(find, version) for name in names for find in self.findings[name])
 
     def _nearly_agrees(self, version: Function, names: list[str]) -> bool:
         """Two writings of one mistake often part on an edge case, such as an empty list. One is let off."""
         findings = [find for name in names for find in self.findings[name]]
-        misses = [find for find in findings if not _fits(find, version)]
-        if len(misses) != 1:
-            return not misses
-        failures = [find for find in findings if not _fits(find, self.answer.reference)]
-        # The first failure is the one that the feedback shows, so the hint must account for it.
-        return misses != failures[:1] and sum(find not in misses for find in failures) >= 2
+        misses = [find for find in findings if not fits(find, version)]
+        if len(misses) == 1:
+            failures = [find for find in findings if not fits(find, self.answer.reference)]
+            # The first failure is the one that the feedback shows, so the hint must account for it.
+            if misses == failures[:1] or sum(find not in misses for find in failures) < 2:
+                return False
+        return len(misses) <= 1 and sum(not fits(find, version) for find in self._evidence(names)) <= len(misses)
 
+    def _evidence(self, names: Iterable[str]) -> Iterator[Finding]:
+        """More cases. A learner's tables and a driver's observations are long enough to be evidence already."""
+        if not (self.answer.driven or runs_of(self.answer)):
+            for name in names:
+                yield from self._afresh(name)
 
-def _fits(find: Finding, version: Function) -> bool:
-    try:
-        return not find(version)
-    except Exception:  # a wrong version may well crash on someone else's experience
-        return False
+    def _afresh(self, name: str) -> list[Finding]:
+        if self.again and name not in self._fresh:
+            check = next(check for check in self.exercise.checks if check.name == name)
+            self._fresh[name] = findings_of(check, self.again)
+        return self._fresh.get(name, [])

@@ -42,6 +42,33 @@ class Experience:
     def asks_twice(self) -> bool:
         return any(len({choice.state for choice in gap}) < len(gap) for gap in self.choices)
 
+    @cached_property
+    def orders(self) -> tuple[bool, ...]:
+        """The values of a Playback's `in_order` that are worth trying."""
+        pairs = zip(self.steps, self.choices)
+        ignores = any(gap and all(choice.action != step.action for choice in gap) for step, gap in pairs)
+        return (False, True) if self.asks_twice or ignores else (False,)
+
+    @cached_property
+    def episodes(self) -> list[range]:
+        """The steps of each."""
+        starts = [t for t, step in enumerate(self.steps) if step.first]
+        return [*map(range, starts, [*starts[1:], len(self.steps)])]
+
+    def asks_in(self, episode: range) -> bool:
+        """Whether the learner asked the policy at the episode's start."""
+        return any(choice.after_reset for choice in self.choices[episode.start])
+
+    def only(self, episodes: list[range]) -> "Experience":
+        """As if the learner had run just these."""
+        steps, choices = [], [list[Choice]()]
+        for episode in episodes:
+            steps += self.steps[episode.start : episode.stop]
+            choices[-1] += [choice for choice in self.choices[episode.start] if choice.after_reset]
+            choices += self.choices[episode.start + 1 : episode.stop]
+            choices.append([choice for choice in self.choices[episode.stop] if not choice.after_reset])
+        return Experience(steps, choices)
+
     def describe(self, t: int) -> str:
         """Step t, which is counted from 0 here and from 1 in feedback."""
         step = self.steps[t]
@@ -53,7 +80,7 @@ def relive(log: list[Event], env: Env, policy: Policy) -> tuple[Experience, list
     """The experience, and the values that the policy was shown at each of its choices."""
     shown = [event.q or [] for event in log if type(event) is Ask]
     if {*map(len, shown)} - {policy.actions * policy.control}:
-        raise Stopped(TAMPERED)
+        raise Stopped("tampering", TAMPERED)
     moves = [Ask(event.state, None) if type(event) is Ask else event for event in log]
     return _relived(wire.encode((moves, env, policy))), shown
 
@@ -80,5 +107,5 @@ def _relived(run: bytes) -> Experience:
                 experience.choices.append([])
                 state, first = successor, False
     except (ValueError, gym.error.ResetNeeded, Overrun):
-        raise Stopped(TAMPERED) from None
+        raise Stopped("tampering", TAMPERED) from None
     return experience

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from grader.course.declare import Function
+from grader.judge.equality import differs
 from grader.judge.playback import Playback
-from grader.judge.values import differs
 from grader.judge.words import show
 
 if TYPE_CHECKING:

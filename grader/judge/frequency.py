@@ -12,11 +12,12 @@ from grader.course.declare import Finding
 from grader.judge.answer import Answer
 from grader.judge.drivers import Driver
 from grader.judge.values import against
-from grader.judge.words import kind_of, settings, show
+from grader.judge.words import kind_of, legend, settings, show
 from grader.sandbox.protocol import Call, Returned
 
 # The most that one call of `frequencies` can fail a right answer. A thousand calls stay under one in a million.
 RISK = 1e-9
+THOROUGH = 4  # times the draws, where they are the evidence for a hint
 EXACT = Returned()  # stands for the reference, whose chances are known and need no sample
 
 
@@ -48,10 +49,11 @@ def frequencies(
     """
     table = np.atleast_2d(np.asarray(chances, dtype=float))
     tied = [int(action) for action in tied]
+    draws *= THOROUGH if answer.thorough else 1
     args = {**args, "draws": draws} if via else args
     call = answer.call(args, via, repeat=2 if then else draws, then=[list(more) for more in then])
     title = via.title(args) if via else f"{answer.name}({settings(args)})"
-    return answer.put(Count(call, title, table, list(tied), float(floor), draws, classify, list(labels)))
+    return answer.put(Count(call, title, table, list(tied), float(floor), draws, classify, list(labels), legend(args)))
 
 
 class Count(Struct, tag=True):
@@ -65,6 +67,7 @@ class Count(Struct, tag=True):
     draws: int
     classify: Any  # a function; in a kit, the source of a module that calls it `classify`
     labels: list[str]
+    legend: str = ""  # what the functions among the arguments give
 
     def put_to(self, answer: Answer) -> Finding:
         then, names = self.call.then, {"classify": self.classify}
@@ -72,7 +75,11 @@ class Count(Struct, tag=True):
             exec(self.classify, names)
         rows = np.arange(2 * len(then) or self.draws) // (2 if then else 1) % len(self.table)
         test = _Test(self.table, rows, self.tied, self.floor, then, names["classify"], self.labels)
-        return against(answer, self.call, self.title, test.difference, EXACT)
+
+        def difference(theirs: Returned, ours: Returned) -> str | None:
+            return (fault := test.difference(theirs, ours)) and f"{fault} {self.legend}".strip()
+
+        return against(answer, self.call, self.title, difference, EXACT)
 
 
 class _Test:

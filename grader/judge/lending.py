@@ -69,7 +69,7 @@ class Lender:
 
     def _check_budget(self) -> None:
         if time.process_time() > self.deadline or self.uses > MAX_USES:
-            raise Stopped(self.guest.sandbox.limits.told("total_cpu"))
+            raise Stopped.by("total_cpu", self.guest.sandbox.limits)
 
 
 class _Remote:

@@ -1,11 +1,15 @@
 """Works out a check's cases with no student at hand, so that a class needs them made only once."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import lru_cache
-from typing import Any, NoReturn
+from functools import lru_cache, partial
+from typing import NoReturn
 
 from grader.course.declare import Check, Finding, Function
 from grader.judge.answer import Answer, Case
+from grader.sandbox.protocol import Call
+
+Part = Callable[[Answer], list[Finding]]  # puts some of a check to an answer
 
 
 class _LooksAtTheAnswer(Exception):
@@ -25,13 +29,16 @@ class _Nobody(Answer):
         return _Planned(case)
 
 
+def _no_call(call: Call) -> NoReturn:
+    raise _LooksAtTheAnswer
+
+
 @lru_cache(maxsize=512)
 def plan(check: Check, name: str, reference: Function, seed: int | str) -> list[Case | None]:
     """The case of each finding. None stands for what the check works out for itself."""
     cases: list[Case | None] = []
-    nothing: Any = None
     try:
-        for finding in check.run(_Nobody(name, reference, seed, nothing, nothing)):
+        for finding in check.run(_Nobody(name, reference, seed, _no_call)):
             cases.append(finding.case if isinstance(finding, _Planned) else None)
     except _LooksAtTheAnswer:
         cases.append(None)
@@ -41,3 +48,14 @@ def plan(check: Check, name: str, reference: Function, seed: int | str) -> list[
 def findings_of(check: Check, answer: Answer) -> list[Finding]:
     cases = plan(check, answer.name, answer.reference, answer.course_seed)
     return [answer.put(case) for case in cases if case] if all(cases) else list(check.run(answer))
+
+
+def parts_of(check: Check, name: str, reference: Function, seed: int | str) -> list[Part]:
+    """The check in the smallest pieces that can be put to an answer alone."""
+    if not all(cases := plan(check, name, reference, seed)):
+        return [lambda answer: list(check.run(answer))]
+    return [partial(_put, case) for case in cases if case]
+
+
+def _put(case: Case, answer: Answer) -> list[Finding]:
+    return [answer.put(case)]

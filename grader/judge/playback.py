@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from functools import cached_property
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,9 @@ from grader.course.declare import Function
 from grader.envs import TabularEnv
 from grader.judge.experience import Choice, Experience
 
+Flips = tuple[int, ...]
+MAX_TOSSES = 6  # that are tried both ways, so the values of such a learner are checked on runs this short
+
 
 class Question(Struct, frozen=True, gc=False):
     """A call that the version made to the policy, after `t` steps."""
@@ -19,6 +23,27 @@ class Question(Struct, frozen=True, gc=False):
     state: int
     q: list[float] | None
     choices: list[Choice]  # the student's own calls that could have answered it, all with one action
+
+
+class Coin:
+    """Stands in for `env.np_random`, for a version that tosses a coin. It falls as `flips` say, and then 0.
+
+    A student's own coin may be of any kind and cannot be seen, so the judge tries every way that it could fall.
+    """
+
+    def __init__(self, flips: Flips) -> None:
+        self.flips, self.tosses = flips, 0
+
+    def integers(self, high: int) -> int:
+        if high != 2:
+            raise ValueError("a learner's reference may draw only env.np_random.integers(2)")
+        self.tosses += 1
+        return self.flips[self.tosses - 1] if self.tosses <= len(self.flips) else 0
+
+
+def every_fall(tosses: int) -> list[Flips]:
+    """The first is no flips at all, which is 0 each time."""
+    return [(), *list(product((0, 1), repeat=min(tosses, MAX_TOSSES)))[1:]]
 
 
 class Diverged(Exception):
@@ -36,10 +61,12 @@ class Playback:
     was carried out or, if `in_order`, the student's choices in their order.
     """
 
-    def __init__(self, experience: Experience, env: TabularEnv, in_order: bool, upto: int | None = None) -> None:
+    def __init__(
+        self, experience: Experience, env: TabularEnv, in_order: bool, upto: int | None = None, flips: Flips = ()
+    ) -> None:
         self.experience, self.steps, self.in_order = experience, experience.steps, in_order
         self.observation_space, self.action_space = env.observation_space, env.action_space
-        self.terminal = env.terminal
+        self.terminal, self.np_random = env.terminal, Coin(flips)
         self.forgiving, self.length = upto is not None, len(self.steps) if upto is None else upto
         self.t = self.wanted = 0
         self.was_reset = self.ended = False

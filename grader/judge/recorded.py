@@ -11,6 +11,8 @@ from msgspec.structs import replace
 from grader.sandbox import wire
 from grader.sandbox.protocol import Outcome, Returned
 
+TOSS = "toss"
+
 
 class Unrecorded(Exception):
     """There is no telling what the version would do here."""
@@ -19,7 +21,7 @@ class Unrecorded(Exception):
 class Tape(Struct, array_like=True):
     """What a learner did when it was played some experience."""
 
-    moves: list[Any]  # None for a reset, an action for a step, [state, q, the reply] for a call of the policy
+    moves: list[Any]  # None for a reset, an action for a step, TOSS, or [state, q, the reply] for a call of the policy
     table: Any = None
 
 

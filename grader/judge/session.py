@@ -1,31 +1,36 @@
-"""Grades the exercises of one notebook. No points are ever lost except in a guest of that exercise's own."""
+"""Grades the exercises of one notebook. No points are ever lost except in a guest of that exercise's own.
+
+An answer that fails is given the benefit of each doubt in turn: its side code is left out, it gets the earlier meaning
+of a name, it gets all the notebook's set-up, and it is lent a right helper. The best try counts. If a fault in that one
+is still unexplained, repair.py looks for its line.
+"""
 
 import contextlib
-from collections.abc import Callable, Iterator, Mapping, Sequence
+import dataclasses
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Protocol
 
 from msgspec.structs import replace
 
+from grader import wording
 from grader.course.blame import blaming
 from grader.course.exercise import Exercise
-from grader.intake.records import Lost, Program, Reading
-from grader.judge import crashes
-from grader.judge.lending import Lender
-from grader.judge.verdict import judge, passes
-from grader.results import Excerpt, ExerciseResult
-from grader.sandbox.host import Guest, Sandbox, Stopped
-from grader.sandbox.protocol import Call, Execute, Forget, Outcome, Preload, Raised, Returned, Settle
+from grader.intake.records import Program, Reading
+from grader.judge import crashes, marks, remarks
+from grader.judge.answer import PUBLIC, Afresh
+from grader.judge.loading import MAX_FATAL_STATEMENTS, Loaded, Loader, Undefined
+from grader.judge.repair import Search
+from grader.judge.verdict import Verdict, examine, passes
+from grader.results import ExerciseResult, Failure
+from grader.sandbox.host import Sandbox, Stopped
+from grader.sandbox.protocol import Forget, LeftOut, Settle, Skipped
 
-MAX_FATAL_STATEMENTS = 8
-AS_WRITTEN = "A name that this answer uses is given another meaning further down. It was marked with the earlier one."
-WHOLE = "This answer needs set-up that it does not name, so all your top-level code was run first."
-LENT = "Marked with a correct {} in place of yours, so that a mistake there is not charged twice."
-
-
-class Undefined(Stopped):
-    """The statements have run, and none of them defined the answer."""
+SIDE_CODE_LIMITS = ("cpu", "total_cpu", "idle", "output", "files", "memory", "threads", "open_files", "processes")
+MENDABLE_LIMITS = ("cpu", "output", "memory", "endless")  # those that a slip in a loop can pass
 
 
 class Assignment(Protocol):
@@ -41,171 +46,196 @@ class Assignment(Protocol):
     def exercises(self) -> Mapping[str, Exercise]: ...
 
 
+@dataclass(frozen=True)
+class Try:
+    """One way of running an answer, and how it did."""
+
+    exercise: Exercise
+    program: Program
+    borrowed: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()
+    verdict: Verdict = dataclasses.field(default_factory=Verdict)
+    left_out: tuple[LeftOut, ...] = ()
+    undefined: bool = False
+
+    @property
+    def score(self) -> int:
+        return marks.score(self.exercise, self.verdict)
+
+    @property
+    def limit(self) -> str:
+        """The one that stopped it, if any did."""
+        return next((loss.failure.error for loss in self.verdict.losses if loss.failure.cause == "limit"), "")
+
+
 class Session:
     def __init__(self, assignment: Assignment, reading: Reading, sandbox: Sandbox) -> None:
         self.assignment, self.reading, self.sandbox = assignment, reading, sandbox
-        self.fatal: set[int] = set()  # top-level statements that ended a guest
-        self.failed: dict[int, str] = {}  # those, and the ones that raised: what happened
+        self.loader = Loader(reading, sandbox, assignment.exercises)
         self.skipped = reading.skipped
 
     def grade(self, only: str | None = None) -> dict[str, ExerciseResult]:
-        exercises = self.assignment.exercises
+        exercises, programs = self.assignment.exercises, self.reading.programs
         wanted = [only] if only else [name for name, exercise in exercises.items() if exercise.points]
-        right = Session(self.assignment, self.reading, self.sandbox)._plainly_right(wanted) if not only else {}
-        results = {name: right.get(name) or self.grade_one(exercises[name]) for name in wanted}
-        programs = dict(self.reading.programs)
+        answered = [name for name in wanted if name in programs]
+        tries = {} if only else self._plainly_right(answered)
+        tries |= {name: self._best(exercises[name]) for name in answered if name not in tries}
+        wrong = [name for name in exercises if name not in tries or not tries[name].verdict.right]
+        for name in filter(wrong.__contains__, answered):
+            helpers = [h for h in wrong if exercises[h].lent and self._needs(name, h) and not self._needs(h, name)]
+            if helpers:
+                note = remarks.LENT.format(" and ".join(helpers))
+                lent = self._tried(
+                    dataclasses.replace(tries[name], borrowed=tuple(helpers), notes=(*tries[name].notes, note))
+                )
+                if lent.score >= tries[name].score and lent.verdict != tries[name].verdict:
+                    tries[name] = lent
+            tries[name] = self._mended(tries[name], [other for other in exercises if other not in wrong])
+        return {
+            name: self._result(tries[name]) if name in tries else self._unanswered(exercises[name]) for name in wanted
+        }
 
-        def wrong() -> list[str]:
-            return [name for name in exercises if name not in results or results[name].status != "passed"]
-
-        def worth_retrying() -> list[str]:
-            return [name for name in wrong() if name in results and name in programs]
-
-        def retry(name: str, program: Program, borrowed: list[str], note: str) -> bool:
-            failed = dict(self.failed)
-            again = self.grade_one(exercises[name], program, borrowed)
-            if (again.score or 0) <= (results[name].score or 0):
-                self.failed = failed
-                return False
-            results[name], programs[name] = replace(again, message=f"{again.message}\n\n{note}"), program
-            return True
-
-        for name in worth_retrying():
-            if name in self.reading.as_written:
-                retry(name, self.reading.as_written[name], [], AS_WRITTEN)
-            # Some set-up, such as making a folder, leaves no trace in the names that the answer reads.
-            whole = replace(programs[name], statements=sorted({*programs[name].statements, *self.reading.own}))
-            if crashes.RAISED in results[name].message and whole != programs[name] and retry(name, whole, [], WHOLE):
-                self.skipped = ""
-        for name in worth_retrying():
-            if helpers := [
-                h for h in wrong() if exercises[h].lent and self._needs(name, h) and not self._needs(h, name)
-            ]:
-                retry(name, programs[name], helpers, LENT.format(" and ".join(helpers)))
-        return results
-
-    def _plainly_right(self, names: list[str]) -> dict[str, ExerciseResult]:
-        """Most answers are right, and a guest costs as much as a check, so they all first try in one.
-
-        One answer could upset another there. So whatever fails, in any way, is left for `grade_one`.
-        """
-        right = {}
-        with contextlib.suppress(Exception), self.sandbox.guest(that_read=self.reading) as guest, guest.hurried():
-            for name in filter(self.reading.programs.__contains__, names):
-                program, exercise = self.reading.programs[name], self.assignment.exercises[name]
-                self.failed.clear()
-                guest.ask(Forget())
-                if not self._load(guest, program.statements):
-                    break
-                guest.ask(Settle(program.uses, []))
-                if not self.failed and (result := passes(exercise, self.assignment.seed, guest.ask)):
-                    right[name] = replace(result, code=self._code(program))
-        return right
+    def is_right(self, exercise: Exercise, program: Program) -> bool:
+        """Whether the answer passes when it is run just so."""
+        return self._examined(Try(exercise, program)).verdict.right
 
     def notes(self) -> list[str]:
-        own = [report for number, report in sorted(self.failed.items()) if not self.reading.statements[number].supplied]
-        failures = [f"{report}\nGrading went on without that statement." for report in own[:MAX_FATAL_STATEMENTS]]
+        """On the notebook as a whole."""
+        own = [
+            lost for number, lost in sorted(self.loader.failed.items()) if not self.reading.statements[number].supplied
+        ]
+        failures = [f"{lost.reason}\nGrading went on without that statement." for lost in own[:MAX_FATAL_STATEMENTS]]
         return [*failures, *self.reading.notes, self.skipped]
 
-    def _needs(self, name: str, other: str) -> bool:
-        return name in self.reading.programs and other in self.reading.programs[name].uses
+    def _plainly_right(self, names: list[str]) -> dict[str, Try]:
+        """Most answers are right, and a guest costs as much as a check, so they all first try in one.
 
-    def _lost(self) -> dict[str, Lost]:
-        lost = dict(self.reading.lost)
-        for number, report in self.failed.items():
-            statement = self.reading.statements[number]
-            lost |= {name: Lost(f"`{name}` was not defined. {report}", statement.source) for name in statement.binds}
-        return lost
+        One answer could upset another there. So whatever fails, in any way, is left for a guest of its own.
+        """
+        right, loader = {}, Loader(self.reading, self.sandbox, self.assignment.exercises)
+        with contextlib.suppress(Exception), self.sandbox.guest(that_read=self.reading) as guest, guest.hurried():
+            for name in names:
+                program, exercise = self.reading.programs[name], self.assignment.exercises[name]
+                loader.failed.clear()
+                guest.ask(Forget())
+                if not loader.run(guest, program.statements):
+                    break
+                guest.ask(Settle(program.uses, []))
+                if not (loader.failed or program.trivial) and passes(exercise, self.assignment.seed, guest.ask):
+                    right[name] = Try(exercise, program)
+        return right
 
-    def grade_one(
-        self, exercise: Exercise, program: Program | None = None, borrowed: Sequence[str] = ()
-    ) -> ExerciseResult:
-        if not (program := program or self.reading.programs.get(exercise.name)):
-            return self._unanswered(exercise)
+    def _best(self, exercise: Exercise) -> Try:
+        def better(best: Try, program: Program, note: str) -> Try:
+            failed = dict(self.loader.failed)
+            other = self._tried(Try(exercise, program, notes=(note,)))
+            if other.score > best.score:
+                return other
+            self.loader.failed = failed
+            return best
+
+        best = self._tried(Try(exercise, self.reading.programs[exercise.name]))
+        if not best.verdict.right and exercise.name in self.reading.as_written:
+            best = better(best, self.reading.as_written[exercise.name], remarks.AS_WRITTEN)
+        # Some set-up, such as making a folder, leaves no trace in the names that the answer reads.
+        whole = replace(best.program, statements=sorted({*best.program.statements, *self.reading.own}), side_code="run")
+        if best.verdict.raised and not best.verdict.right and whole.statements != best.program.statements:
+            best, before = better(best, whole, remarks.WHOLE), best
+            self.skipped = self.skipped if best is before else ""
+        return best
+
+    def _tried(self, plan: Try) -> Try:
+        """As it stands or, if side code makes it fail, without that."""
+        best = self._examined(plan)
+        if best.verdict.raised and not best.verdict.right and plan.program.side_code == "run":
+            guarded = self._examined(dataclasses.replace(plan, program=replace(plan.program, side_code="guard")))
+            best = guarded if guarded.limit or (guarded.left_out and guarded.score >= best.score) else best
+        if best.limit in SIDE_CODE_LIMITS and plan.program.side_code != "drop":
+            dropped = self._examined(dataclasses.replace(plan, program=replace(plan.program, side_code="drop")), best)
+            best = best if dropped.limit else dropped
+        return best
+
+    def _examined(self, plan: Try, unless_unchanged: Try | None = None) -> Try:
+        exercise, program, left_out = plan.exercise, plan.program, list[LeftOut]()
         try:
-            with self.running(exercise, program, borrowed) as grade:
-                result = grade(self.assignment.seed)
+            with self.loader.loaded(exercise.name, program, plan.borrowed) as loaded, blaming(self.assignment.folder):
+                if unless_unchanged and not loaded.ask(Skipped(), list[LeftOut]):
+                    return unless_unchanged
+                verdict = self._verdict(exercise, program, loaded)
+                if program.side_code != "run":
+                    left_out = loaded.ask(Skipped(), list[LeftOut])
         except Undefined:
-            return self._unanswered(exercise)
+            return dataclasses.replace(plan, verdict=Verdict.nothing(exercise, Failure("undefined")), undefined=True)
         except Stopped as stop:
-            message = f"Your code {str(stop).rstrip('. ')}."
-            result = ExerciseResult(exercise.name, "failed", message, 0, exercise.points)
-            result = replace(result, attention="the sandbox stopped it")
-        if "ModuleNotFoundError" in result.message:
-            result = replace(result, attention="it needs a library that is not installed")
-        code, lost = self._code(program), self._lost().get(exercise.name)
-        if lost and result.status != "passed" and all(lost.source.cell >= part.cell for part in code):
-            result = replace(result, message=f"{result.message}\n\nAn earlier definition was marked. {lost.reason}")
-        return replace(result, code=code)
+            verdict = Verdict.nothing(exercise, crashes.explain_stop(stop))
+        return dataclasses.replace(plan, verdict=verdict, left_out=tuple(left_out), undefined=False)
+
+    def _verdict(self, exercise: Exercise, program: Program, loaded: Loaded) -> Verdict:
+        verdict = examine(exercise, self.assignment.seed, loaded.call, loaded.explain)
+        if not program.trivial or verdict.raised:
+            return verdict
+        # An exercise could ask for a constant. Results that were copied from feedback fail on other cases.
+        if not verdict.losses and (
+            self.assignment.seed == PUBLIC or passes(exercise, Afresh(self.assignment.seed), loaded.call)
+        ):
+            return verdict
+        shown = verdict.losses[0].failure if verdict.losses else Failure("trivial")
+        return Verdict.nothing(
+            exercise, replace(shown, cause="trivial", hint=f"{shown.hint}\n{remarks.TRIVIAL}".strip())
+        )
+
+    def _mended(self, best: Try, right: list[str]) -> Try:
+        """With the lines of its faults, if they are not known mistakes. The exercises in `right` are left alone."""
+        exercise, verdict, program = best.exercise, best.verdict, best.program
+        causes = {loss.failure.cause for loss in verdict.losses}
+        if not causes or causes & {"undefined", "library", "trivial"} or best.limit not in ("", *MENDABLE_LIMITS):
+            return best
+        max_rank = math.inf
+        if verdict.explained and all(loss.size != "major" for loss in verdict.losses):
+            # A helper that reads a global `gamma` can behave just like a known mistake. That edit has rank 0.
+            if exercise.parameters.isdisjoint(program.uses):
+                return best
+            max_rank = 0
+        others = {*right, *best.borrowed}
+        spared = [number for number in program.statements if others.intersection(self.reading.statements[number].binds)]
+        load = partial(self.loader.loaded, exercise.name, program, best.borrowed, editable=True)
+        with blaming(self.assignment.folder):
+            mended = Search(exercise, self.assignment.seed, spared).mend(verdict, load, max_rank)
+        return dataclasses.replace(best, verdict=mended)
+
+    def _result(self, best: Try) -> ExerciseResult:
+        if best.undefined:
+            return self._unanswered(best.exercise)
+        name, code = best.exercise.name, self.loader.code(best.program)
+        notes = [*remarks.on_side_code(best.left_out, code), *best.notes]
+        attention = "the sandbox stopped it" if best.limit else ""
+        if older := remarks.on_older_numpy(best.program):
+            notes, attention = [*notes, older], attention or "it was written for an older NumPy"
+        verdict, lost = best.verdict, self.loader.lost().get(name)
+        if not verdict.right and lost and all(lost.source.cell >= part.cell for part in code):
+            notes.append(f"An earlier definition was marked. {lost.reason}")
+            attention = "its last definition cannot run, so an earlier one was marked"
+            if lost.cause == "library":
+                verdict = Verdict.nothing(best.exercise, Failure("library", detail=lost.reason))
+        elif not verdict.right and name in self.reading.repeated:
+            notes.append(remarks.REPEATED.format(name, "; ".join(self.reading.repeated[name])))
+        result = marks.result(best.exercise, verdict, notes)
+        return replace(result, code=code, attention=result.attention or attention)
 
     def _unanswered(self, exercise: Exercise) -> ExerciseResult:
-        name = exercise.name
+        name, lost = exercise.name, self.loader.lost().get(exercise.name)
         blank = ExerciseResult(name, "blank", f"Not answered: `{name}` is still the stub.", 0, exercise.points)
-        if lost := self._lost().get(name):
-            return replace(blank, status="failed", message=lost.reason, code=(lost.source,), attention="it cannot run")
+        if lost and lost.cause == "library":
+            unjudged = Verdict.nothing(exercise, Failure("library", detail=lost.reason))
+            return replace(marks.result(exercise, unjudged), code=(lost.source,))
+        if lost and lost.cause == "undefined":
+            failures = (Failure("undefined", cost=exercise.points, detail=lost.reason),)
+            failed = replace(blank, status="failed", message=wording.message(failures), failures=failures)
+            return replace(failed, code=(lost.source,), attention="it cannot run")
         if name in self.reading.names:
             return blank
         message = f"Not answered: the notebook does not define `{name}`. Answers are found by that name."
         return replace(blank, message=message, attention="no function has that name")
 
-    @contextlib.contextmanager
-    def running(
-        self, exercise: Exercise, program: Program, borrowed: Sequence[str] = ()
-    ) -> Iterator[Callable[[int | str], ExerciseResult]]:
-        """Loads the answer into a guest, and gives a function that judges it under a course seed."""
-        with self._loaded(program, borrowed) as guest, blaming(self.assignment.folder):
-            lender = Lender(guest, {helper: self.assignment.exercises[helper] for helper in borrowed})
-            explain = partial(crashes.explain, code=self._code(program), lost=self._lost())
-            yield lambda seed: judge(exercise, seed, partial(self._call, guest, lender), explain)
-
-    def _code(self, program: Program) -> tuple[Excerpt, ...]:
-        statements = [self.reading.statements[number] for number in program.statements]
-        return tuple(dict.fromkeys(statement.source for statement in statements if not statement.supplied))
-
-    @contextlib.contextmanager
-    def _loaded(self, program: Program, borrowed: Sequence[str]) -> Iterator[Guest]:
-        """A guest that has run the program. A statement that ends it is left out, and a new guest starts."""
-        while len(self.fatal.intersection(program.statements)) < MAX_FATAL_STATEMENTS:
-            with self.sandbox.guest() as guest:
-                if self._load(guest, [number for number in program.statements if number not in self.fatal]):
-                    guest.ask(Settle(program.uses, list(borrowed)))
-                    yield guest
-                    return
-        raise Stopped(f"depends on {MAX_FATAL_STATEMENTS} top-level statements that each hang or crash")
-
-    def _load(self, guest: Guest, waiting: list[int]) -> bool:
-        statements = self.reading.statements
-        guest.ask(Preload(sorted({module for number in waiting for module in statements[number].imports})))
-        last_bound: dict[str, int] = {}
-        for _ in range(5):
-            # Cells may be out of order, so a statement that missed a name gets another turn.
-            again = []
-            for number in waiting:
-                statement = statements[number]
-                if any(last_bound.get(name, -1) > number for name in statement.binds):
-                    continue
-                place = f"The top-level statement at cell {statement.source.cell}, line {statement.source.line}"
-                try:
-                    outcome = guest.ask(Execute(statement.code))
-                except Stopped as stop:
-                    self.fatal.add(number)
-                    self.failed[number] = f"{place} {stop}."
-                    return False
-                if isinstance(outcome, Returned):
-                    self.failed.pop(number, None)
-                    last_bound |= dict.fromkeys(statement.binds, number)
-                    continue
-                self.failed[number] = f"{place} raised {crashes.headline(outcome)}."
-                again += [number] * (outcome.kind == "NameError")
-            if len(again) in (0, len(waiting)):
-                break
-            waiting = again
-        return True
-
-    def _call(self, guest: Guest, lender: Lender, call: Call) -> Outcome:
-        outcome: Outcome = guest.ask(call, lend=lender.lend)
-        if isinstance(outcome, Raised) and outcome.kind == "NameError" and not outcome.frames:
-            raise Undefined
-        if isinstance(outcome, Raised) and (limit := crashes.limit_behind(outcome)):
-            raise Stopped(self.sandbox.limits.told(limit))
-        return outcome
+    def _needs(self, name: str, other: str) -> bool:
+        return name in self.reading.programs and other in self.reading.programs[name].uses

@@ -10,27 +10,21 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from grader.course.declare import Finding, Function
+from grader.judge import crashes
 from grader.judge.answer import Answer
 from grader.judge.drivers import Driver
+from grader.judge.equality import TOLERANCE, differs, observation_difference, opaque_part, result_difference
+from grader.judge.faults import Fault
 from grader.judge.recorded import Recorded
-from grader.judge.words import as_array, kind_of, settings, show
+from grader.judge.words import legend, settings, show
+from grader.results import Failure
 from grader.sandbox import wire
 from grader.sandbox.calls import perform
 from grader.sandbox.host import Stopped
 from grader.sandbox.props import Ask, Log, Rng
 from grader.sandbox.protocol import Call, Outcome, Raised, Returned
 
-# Room for float32, and for sums taken in another order.
-TOLERANCE = 1e-4
 DRIVEN = 1000  # the steps of a table learner that take about as long as one call of a driver
-
-
-def differs(theirs: Any, ours: Any, tolerance: float = TOLERANCE) -> Any:
-    """Where the two are not close. Equal infinities are close, and so are two nans."""
-    theirs, ours = np.asarray(theirs, dtype=float), np.asarray(ours, dtype=float)
-    with np.errstate(all="ignore"):
-        close = abs(theirs - ours) < tolerance * (1 + abs(ours))
-    return ~(close | (theirs == ours) | ((theirs != theirs) & (ours != ours)))
 
 
 def compare(
@@ -50,7 +44,7 @@ def compare(
     With `via`, that driver gets the answer and the arguments, and returns a dict of observations.
     """
     title = via.title(args) if via else f"{answer.name}({settings(args)})"
-    return answer.put(Comparison(answer.call(args, via), title, ties, tolerance, in_place))
+    return answer.put(Comparison(answer.call(args, via), title, ties, tolerance, in_place, legend(args)))
 
 
 class Comparison(Struct, tag=True):
@@ -61,19 +55,23 @@ class Comparison(Struct, tag=True):
     ties: Any
     tolerance: float
     in_place: bool
+    legend: str = ""  # what the functions among the arguments give
 
     def put_to(self, answer: Answer) -> Finding:
         def difference(theirs: Returned, ours: Returned) -> str | None:
             if wire.encode(theirs) == wire.encode(ours):  # as is usual, and many times quicker to see
                 return None
             if self.call.driver:
-                return _observations(theirs.value, ours.value, self.tolerance)
-            if fault := _results(theirs.value, ours.value, self.ties, self.tolerance) or _views(theirs, ours):
-                return fault
+                return observation_difference(theirs.value, ours.value, self.tolerance)
+            if fault := result_difference(theirs.value, ours.value, self.ties, self.tolerance) or _views(theirs, ours):
+                return f"{fault} {self.legend}".strip()
+            if self.ties is None:
+                return None
             parts = zip(theirs.value, ours.value) if isinstance(ours.value, tuple) else [(theirs.value, ours.value)]
             kinds = ([str(np.asarray(part).dtype.kind) for part in pair] for pair in parts)
-            if self.ties is not None and ["f", "i"] in kinds:
-                answer.slips["Actions as ints"] = "Your actions are floats, which cannot index a table. Return ints."
+            if ["f", "i"] in kinds:
+                detail = "Your actions are floats, which cannot index a table. Return ints."
+                answer.slips["Actions as ints"] = Failure("type", detail=detail)
             return None
 
         return against(answer, self.call, self.title, difference, in_place=self.in_place)
@@ -94,7 +92,7 @@ def against(
     theirs = answer.run(call, in_place)
     request = cache(partial(request_for, call))
 
-    def finding(version: Function) -> str | None:
+    def finding(version: Function) -> Fault | None:
         answer.steps_played += DRIVEN * bool(call.driver)
         ours = expected if expected and version is answer.reference else performed(version, request())
         if isinstance(ours, Raised) and version is answer.reference:
@@ -104,10 +102,14 @@ def against(
             raise ValueError(f"the reference fails on {title}: {ours.kind}: {ours.text}")
         if isinstance(theirs, Raised):
             if theirs.kind == "Overrun":
-                raise Stopped(f"never stops: it passed the limit of {len(theirs.log):,} calls")
-            return None if isinstance(ours, Raised) and ours.kind == theirs.kind else answer.explain(theirs)
+                raise Stopped("endless", f"never stops: it passed the limit of {len(theirs.log):,} calls")
+            alike = isinstance(ours, Raised) and (ours.kind, crashes.outline(ours)) == (
+                theirs.kind,
+                crashes.outline(theirs),
+            )
+            return None if alike and not theirs.library else Fault(case=title, error=theirs)
         fault = "does not fail." if isinstance(ours, Raised) else difference(theirs, ours)
-        return fault and f"{title} {fault}"
+        return Fault(fault, title) if fault else None
 
     return finding
 
@@ -124,61 +126,14 @@ def performed(version: Function, call: bytes) -> Outcome:
     if isinstance(version, Recorded):
         return version.outcome(call)
     with np.errstate(all="ignore"), warnings.catch_warnings(action="ignore"):
-        return perform(version, wire.decode(call, Call))
-
-
-def _observations(seen: Any, expected: dict[str, Any], tolerance: float) -> str | None:
-    for label, our_value in expected.items():
-        their_value = seen.get(label) if isinstance(seen, dict) else None
-        theirs, ours = as_array(their_value), as_array(our_value)
-        if isinstance(our_value, bool):  # its label is the complaint itself
-            if theirs is None or theirs.ndim or theirs != ours:
-                return f"it should be that {label}." if our_value else f"{label}."
-        elif theirs is None or ours is None:
-            if show(their_value) != show(our_value):
-                return f"{label} should be {show(our_value)}; yours is {kind_of(their_value)}."
-        elif theirs.shape != ours.shape and max(theirs.ndim, ours.ndim) > 1:
-            return f"{label} should have the shape {ours.shape}; yours has {theirs.shape}."
-        elif theirs.shape != ours.shape or (wrong := differs(theirs, ours, tolerance)).any():
-            if theirs.shape != ours.shape or ours.size <= 12:
-                return f"{label} should be {show(our_value)}; yours is {show(their_value)}."
-            at = tuple(np.argwhere(wrong)[0].tolist())
-            return f"{label} should have {show(ours[at])} at {list(at)}; yours has {show(theirs[at])}."
-    return None
-
-
-def _results(theirs: Any, ours: Any, ties: Any, tolerance: float) -> str | None:
-    if not isinstance(ours, tuple):
-        return _difference(theirs, ours, ties, tolerance)
-    if not (isinstance(theirs, list | tuple) or np.ndim(as_array(theirs))) or len(theirs) != len(ours):  # type: ignore[arg-type]
-        return f"should return {len(ours)} values; yours returns {kind_of(theirs)}."
-    for number, pair in enumerate(zip(theirs, ours), 1):
-        if fault := _difference(*pair, ties, tolerance):
-            return f"returns {len(ours)} values. For value {number}, it {fault}"
-    return None
-
-
-def _difference(their_value: Any, our_value: Any, ties: Any, tolerance: float) -> str | None:
-    theirs, ours = as_array(their_value), as_array(our_value)
-    if ours is None:
-        return None if theirs is None and show(their_value) == show(our_value) else "should not return numbers."
-    if theirs is None or theirs.shape != ours.shape:
-        wanted = f"an array of shape {ours.shape}" if ours.ndim else f"the number {show(our_value)}"
-        if ours.ndim == 1 and ours.size <= 12 and theirs is not None and theirs.ndim == 1:
-            return f"should return {ours.size} items, {show(ours)}; yours returns {theirs.size}, {show(theirs)}."
-        return f"should return {wanted}; yours returns {kind_of(their_value)}."
-    wrong = differs(theirs, ours, tolerance)
-    if ties is not None and np.asarray(our_value).dtype.kind == "i" and ours.shape == np.shape(ties)[:-1]:
-        pairs = np.stack([theirs, ours], axis=-1)
-        if np.isin(pairs, range(np.shape(ties)[-1])).all():
-            worth = np.take_along_axis(np.asarray(ties), pairs.astype(int), axis=-1)
-            wrong = differs(worth[..., 0], worth[..., 1], 1e-6)
-    if not wrong.any():
-        return None
-    if ours.size <= 8:
-        return f"should return {show(ours)}; yours returns {show(theirs)}."
-    at = tuple(np.argwhere(wrong)[0].tolist())
-    return f"should have {show(ours[at])} at {list(at)}; yours has {show(theirs[at])}."
+        outcome = perform(version, wire.decode(call, Call))
+    if isinstance(outcome, Returned) and (part := opaque_part(outcome.value)):
+        return Raised(
+            "TypeError",
+            f"it gives a {part.kind}, which cannot be compared. Results may hold numbers, text, arrays, lists, tuples, "
+            "dicts and sets. For any other object, write a driver that observes it",
+        )
+    return outcome
 
 
 def _views(theirs: Returned, ours: Returned) -> str | None:

@@ -1,114 +1,166 @@
-"""Turns an exercise's findings into points and words."""
+"""Puts an exercise's checks to an answer, and sorts what fails into separate faults. marks.py gives them their cost."""
 
 import math
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
-from functools import cache
+from dataclasses import dataclass, field
+
+from msgspec.structs import replace
 
 from grader.course.blame import blaming
-from grader.course.declare import Fault, Finding, Function, Variant
+from grader.course.declare import Check, Finding, Function, Variant
 from grader.course.exercise import Exercise
-from grader.judge.answer import Answer
+from grader.judge import crashes
+from grader.judge.answer import Answer, Perform
 from grader.judge.diagnosis import Diagnosis
+from grader.judge.faults import fits, resolved
 from grader.judge.plans import findings_of
-from grader.results import CheckResult, ExerciseResult
-from grader.sandbox.protocol import Call, Outcome, Raised
+from grader.judge.replay import learns_something
+from grader.results import Failure
+from grader.sandbox.protocol import Raised
 
-SLIP_SHARE = 1 / 4
+Explain = Callable[[Raised], Failure]
+SHARES = {
+    "minor": 1 / 4,
+    "slip": 1 / 2,
+    "major": 1,
+}  # of an exercise's points: the most that a fault of each size costs
+RARE = 1 / 5  # an answer that is wrong on no more of the cases than this has only minor faults
+UNSEEN = "It is right on the cases that feedback can show, but wrong on others of the same kind."
 
 
 @dataclass(frozen=True)
 class Loss:
-    """One fault: the checks that it costs, and what to say about it."""
+    """One fault, and the checks that it costs."""
 
+    failure: Failure
     checks: tuple[str, ...]
-    words: str
+    size: str = "major"
+    explained: bool = False  # by a known mistake or by one edit, so that it is surely a single fault
 
 
-def judge(
-    exercise: Exercise, seed: int | str, perform: Callable[[Call], Outcome], explain: Callable[[Raised], str]
-) -> ExerciseResult:
-    answer = Answer(exercise.name, exercise.reference, seed, perform, explain)
-    findings = {check.name: findings_of(check, answer) for check in exercise.checks}
-    faults = _faults(exercise, findings, exercise.reference)
-    for version in filter(None, (exercise.version([form]) for form in exercise.forms)):
-        faults = faults and min(faults, _faults(exercise, findings, version), key=len)
-    mistakes, unexplained = Diagnosis(exercise, answer, findings).of(list(faults)) if faults else ([], [])
-    losses = list(_losses(exercise, faults, mistakes, unexplained))
-    return _result(exercise, losses, mistakes, answer.slips)
+@dataclass(frozen=True)
+class Verdict:
+    losses: tuple[Loss, ...] = ()
+    failed: frozenset[str] = frozenset()  # every check that the answer fails, whether or not it is charged
+    mistakes: tuple[Variant, ...] = ()
+    rare: bool = False
+    raised: bool = False  # whether any call ended in an exception
+    slips: dict[str, Failure] = field(default_factory=dict)  # as in an Answer
+
+    @classmethod
+    def nothing(cls, exercise: Exercise, failure: Failure) -> "Verdict":
+        """For an answer that passes no check, all for one reason."""
+        return cls((Loss(failure, tuple(exercise.worth())),), frozenset(check.name for check in exercise.checks))
+
+    @property
+    def right(self) -> bool:
+        return not (self.losses or self.slips)
+
+    @property
+    def explained(self) -> bool:
+        return all(loss.explained for loss in self.losses)
 
 
-def passes(exercise: Exercise, seed: int | str, perform: Callable[[Call], Outcome]) -> ExerciseResult | None:
-    """What `judge` gives if the answer is right. It stops at the first check that shows it is not."""
-    answer, forms = Answer(exercise.name, exercise.reference, seed, perform, str), exercise.forms
-    versions = [exercise.reference, *filter(None, (exercise.version([form]) for form in forms))]
+def passes(exercise: Exercise, seed: int | str, perform: Perform) -> bool:
+    """Whether `examine` would find nothing. It stops at the first check that shows otherwise."""
+    answer, versions = Answer(exercise.name, exercise.reference, seed, perform), exercise.versions()
     findings: list[Finding] = []
     for check in exercise.checks:
         if not (more := findings_of(check, answer)):
-            return None
+            return False
         # Another right form is tried only once the reference has been ruled out.
         unseen, findings = more, findings + more
         while versions and any(find(versions[0]) for find in unseen):
             unseen, versions = findings, versions[1:]
         if not versions or answer.slips:
-            return None
-    return _result(exercise, [], [], {})
+            return False
+    return True
 
 
-def _faults(exercise: Exercise, findings: dict[str, list[Finding]], version: Function) -> dict[str, Fault]:
-    """The first fault of each check that has one."""
-    faults = {}
-    for check in exercise.checks:
-        with blaming(exercise.folder, otherwise=check.where):
-            if not findings[check.name] or not all(map(callable, findings[check.name])):
-                raise TypeError("a check must yield findings, and only those")
-            if fault := next(filter(None, (find(version) for find in findings[check.name])), None):
-                faults[check.name] = fault
-    return faults
+def examine(exercise: Exercise, seed: int | str, perform: Perform, explain: Explain = crashes.explain) -> Verdict:
+    return _Examination(exercise, Answer(exercise.name, exercise.reference, seed, perform), explain).verdict()
 
 
-def _losses(
-    exercise: Exercise, faults: dict[str, Fault], mistakes: list[Variant], unexplained: list[str]
-) -> Iterator[Loss]:
-    @cache
-    def words(name: str) -> str:
-        return fault if isinstance(fault := faults[name], str) else fault()
+class _Examination:
+    def __init__(self, exercise: Exercise, answer: Answer, explain: Explain) -> None:
+        self.exercise, self.answer, self.explain = exercise, answer, explain
+        self.findings = {check.name: findings_of(check, answer) for check in exercise.checks}
+        self.faults = self._faults(exercise.reference)
+        for version in exercise.versions()[1:]:
+            self.faults = self.faults and min(self.faults, self._faults(version), key=len)
 
-    for mistake in mistakes:
-        shown = next(name for name in (*mistake.costs, *faults) if name in faults)
-        yield Loss(mistake.costs, f"{words(shown)}\n{mistake.hint}")
-    failed = [check for check in exercise.checks if check.name in unexplained]
-    advice = failed[0].advice if len(failed) == 1 else ""
-    counted = [check for check in failed if not check.backs] or ([] if mistakes else failed[:1])
-    for fault in dict.fromkeys(words(check.name) for check in counted):
-        names = tuple(check.backs or check.name for check in counted if words(check.name) == fault)
-        yield Loss(names, f"{fault}\n{advice}".strip())
+    def verdict(self) -> Verdict:
+        answer, failed = self.answer, set(self.faults)
+        if not failed:
+            return Verdict(slips=answer.slips)
+        diagnosis = Diagnosis(self.exercise, answer, self.findings)
+        mistakes, unexplained = diagnosis.of(list(self.faults))
+        losses = [*(self._known(mistake, mistakes) for mistake in mistakes), *self._unknown(unexplained, mistakes)]
+        rare = sum(map(len, self.faults.values())) <= RARE * sum(map(len, self.findings.values()))
+        # Feedback prints a failing case with its result, and a student could write that into the answer.
+        for check in self.exercise.checks if not mistakes else ():
+            charged = any(check.name in loss.checks for loss in losses)
+            if not (check.backs or charged or check.name in failed or diagnosis.holds_afresh(check)):
+                losses, rare = [*losses, Loss(Failure("value", detail=UNSEEN), (check.name,))], False
+                failed.add(check.name)
+        return Verdict(self._merged(losses), frozenset(failed), tuple(mistakes), rare, answer.raised, answer.slips)
 
+    def _faults(self, version: Function) -> dict[str, list[object]]:
+        faults = {}
+        for check in self.exercise.checks:
+            with blaming(self.exercise.folder, otherwise=check.where):
+                if not self.findings[check.name] or not all(map(callable, self.findings[check.name])):
+                    raise TypeError("a check must yield findings, and only those")
+                if found := [*filter(None, (find(version) for find in self.findings[check.name]))]:
+                    faults[check.name] = found
+        return faults
 
-def _result(exercise: Exercise, losses: list[Loss], mistakes: list[Variant], slips: dict[str, str]) -> ExerciseResult:
-    worth, titles = exercise.worth(), {check.name: check.title for check in exercise.checks}
-    score, lost, paragraphs = exercise.points, set[str](), []
+    def _failure(self, found: object) -> Failure:
+        if (fault := resolved(found)).error:
+            return replace(self.explain(fault.error), case=fault.case)
+        return Failure(fault.cause, case=fault.case, detail=fault.detail)
 
-    def charge(title: str, cost: int, words: str) -> None:
-        nonlocal score
-        score -= (cost := min(cost, score))
-        paragraphs.append(f"{title} ({-cost or 'no further cost'})\n{words}")
+    def _known(self, mistake: Variant, mistakes: list[Variant]) -> Loss:
+        """Its example is a case that every right form gets otherwise, and that shows this mistake if any does."""
+        names, right = [*mistake.costs, *self.faults], self.exercise.versions()
+        wrong = [(name, find) for name in names for find in self.findings[name] if not fits(find, right[0])]
+        wrong.sort(key=lambda pair: (pair[0] not in mistake.costs, any(fits(pair[1], form) for form in right[1:])))
+        found = wrong[0][1](right[0]) if wrong else next(iter(self.faults.values()))[0]
+        others = self.exercise.version([other for other in mistakes if other is not mistake])
+        if others and not any(name in mistake.costs for name, _ in wrong):  # another mistake hides it
+            masked = (find for name in mistake.costs for find in self.findings[name] if not fits(find, others))
+            found = next((find(others) for find in masked), found)
+        failure = replace(self._failure(found), mistake=mistake.name, hint=mistake.hint)
+        return Loss(failure, mistake.costs, mistake.size, explained=True)
 
-    for loss in losses:
-        every = len(loss.checks) == len(worth) > 1
-        title = "Every check" if every else "; ".join(titles[name] for name in loss.checks)
-        charge(title, sum(worth[name] for name in set(loss.checks) - lost), loss.words)
-        lost.update(loss.checks)
-    checks = [CheckResult(titles[name], name not in lost) for name in worth]
-    for title, words in slips.items():
-        charge(title, math.ceil(SLIP_SHARE * exercise.points), words)
-        checks.append(CheckResult(title, False))
-    return ExerciseResult(
-        name=exercise.name,
-        status="passed" if not paragraphs else "partial" if score else "failed",
-        message="\n\n".join(paragraphs) or "All checks passed.",
-        score=score,
-        max_score=exercise.points,
-        checks=tuple(checks),
-        mistakes=tuple(mistake.name for mistake in mistakes),
-    )
+    def _unknown(self, unexplained: list[str], mistakes: list[Variant]) -> Iterator[Loss]:
+        failed = [check for check in self.exercise.checks if check.name in unexplained]
+        counted = [check for check in failed if not (check.backs or self._follows_a_fault(check))]
+        for check in counted or ([] if mistakes else failed[:1]):
+            failure = self._failure(self.faults[check.name][0])
+            if len(failed) == 1 and failure.cause != "library":
+                failure = replace(failure, hint=f"{failure.hint}\n{check.advice}".strip())
+            yield Loss(failure, (check.backs or check.name,))
+
+    def _follows_a_fault(self, check: Check) -> bool:
+        """If all that it follows fail too, there is no sign that the fault is a single one."""
+        return 0 < sum(name in self.faults for name in check.follows) < len(check.follows)
+
+    def _merged(self, losses: list[Loss]) -> tuple[Loss, ...]:
+        """Checks that fail alike show one fault. So do all of a learner's wrong values, if it does learn."""
+        worth, learns = self.exercise.worth(), learns_something(self.answer)
+        groups: dict[object, list[Loss]] = {}
+        for loss in losses:
+            failure = loss.failure
+            if loss.explained:
+                groups[loss] = [loss]
+            elif learns and failure.cause == "value":
+                groups.setdefault("values", []).append(loss)
+            else:
+                groups.setdefault((failure.error, failure.trace) if failure.trace else failure, []).append(loss)
+        merged = []
+        for key, group in groups.items():
+            first = max(group, key=lambda loss: math.fsum(map(worth.__getitem__, loss.checks)))
+            checks = tuple(name for loss in group for name in loss.checks)
+            merged.append(Loss(first.failure, checks, "slip" if key == "values" else first.size, first.explained))
+        return tuple(merged)

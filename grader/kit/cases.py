@@ -32,12 +32,14 @@ class PublicCheck(Struct):
     advice: str
     weight: int
     backs: str | None
+    follows: tuple[str, ...]
 
 
 class PublicVariant(Struct):
     name: str
     costs: tuple[str, ...]
     hint: str
+    size: str
 
 
 class Contents(Struct):
@@ -58,14 +60,24 @@ class PublicExercise(Struct):
 
     def thawed(self, name: str) -> Exercise:
         contents, names = self.contents(), (name,)
-        variants = [Variant(names, name, each.name, {}, each.costs, each.hint) for each in contents.variants]
+        variants = [Variant(names, name, each.name, {}, each.costs, each.hint, each.size) for each in contents.variants]
         forms = [variant for variant in variants if not variant.costs]
         versions: dict[tuple[str, ...], Function] = {
             key: Recorded(contents.parameters, data, right={*key} <= {form.name for form in forms})
             for key, data in contents.records.items()
         }
         checks = [
-            Check(names, name, c.name, c.title, c.advice, partial(_findings, contents.cases[c.name]), c.weight, c.backs)
+            Check(
+                names,
+                name,
+                c.name,
+                c.title,
+                c.advice,
+                partial(_findings, contents.cases[c.name]),
+                c.weight,
+                c.backs,
+                c.follows,
+            )
             for c in self.checks
         ]
         mistakes = [variant for variant in variants if variant.costs]

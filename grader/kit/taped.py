@@ -6,20 +6,20 @@ Where no tape fits, the loop and the actions are still judged, and the values ar
 """
 
 import contextlib
-from collections.abc import Callable
 from functools import partial
 from typing import Any, Literal
 
 from msgspec import Struct
 
-from grader.course.declare import Fault, Finding, Function
+from grader.course.declare import Finding, Function
 from grader.envs import TabularEnv
 from grader.judge.answer import Answer
-from grader.judge.playback import Playback
-from grader.judge.recorded import Recorded, Tape, Unrecorded
+from grader.judge.equality import differs
+from grader.judge.faults import Fault
+from grader.judge.playback import Flips, Playback
+from grader.judge.recorded import TOSS, Recorded, Tape, Unrecorded
 from grader.judge.replay import Replay, Updates
-from grader.judge.values import differs
-from grader.judge.words import settings, show
+from grader.judge.words import show
 from grader.sandbox import wire
 from grader.sandbox.props import Data, Env, Prop
 
@@ -49,18 +49,18 @@ class Run(Struct, tag=True):
 class Steady(Replay):
     repeats: Literal["same", "other"] = "same"
 
-    def play(self, version: Function, in_order: bool, upto: int | None) -> Playback:
+    def play(self, version: Function, in_order: bool, upto: int | None, flips: Flips = ()) -> Playback:
         if not isinstance(version, Recorded):
-            return super().play(version, in_order, upto)
-        for tape in version.tapes(experience := self.key(upto)):
+            return super().play(version, in_order, upto, flips)
+        for tape in version.tapes(experience := self.key(upto, flips)):
             with contextlib.suppress(Unrecorded):
-                return super().play(partial(_played, tape), in_order, upto)
-        return super().play(partial(version.unrecorded, experience), in_order, upto)
+                return super().play(partial(_played, tape), in_order, upto, flips)
+        return super().play(partial(version.unrecorded, experience), in_order, upto, flips)
 
-    def key(self, upto: int | None) -> bytes:
+    def key(self, upto: int | None, flips: Flips = ()) -> bytes:
         """All that a version is given, but the policy's replies. Cut short, a run is the same as a shorter one."""
         args = self.args if upto is None else {**self.args, "episodes": None}
-        return wire.encode((self.env.P.shape, args, self.experience.steps[:upto]))
+        return wire.encode((self.env.P.shape, args, self.experience.steps[:upto], flips))
 
     def is_on_tape(self) -> bool:
         try:
@@ -72,30 +72,26 @@ class Steady(Replay):
     def _loop_fault(self) -> str | None:
         return self.play(_walk, False, None).fault
 
-    def _find(
-        self, version: Function, aspect: Callable[[Function, str | None, Playback], Fault | None]
-    ) -> Fault | None:
+    def _find(self, version: Function, aspect: str) -> object:
         try:
             return super()._find(version, aspect)
         except Unrecorded:
             if not (isinstance(version, Recorded) and version.right):
                 raise
-        if aspect == self._values:
+        if aspect == "values":
             return self.loop(_walk) or self.policy(_walk)
         return super()._find(_walk, aspect)
 
-    def _first_wrong(self, version: Function) -> str:
+    def _first_wrong(self, version: Function) -> Fault:
         try:
             return super()._first_wrong(version)
         except Unrecorded:  # there are tapes of only the first steps on their own
             ours = self.play(version, False, len(self.experience.steps)).table
         if self.table is None:
-            return f"With {settings(self.args)}: the values that the policy is shown go wrong."
+            return Fault("the values that the policy is shown go wrong.", self.case)
         row = next(row for row in self.rows if differs(self.table[row], ours[row]).any())
-        return (
-            f"With {settings(self.args)}: what it returns should end with {show(ours[row])} at [{row}]; "
-            f"yours has {show(self.table[row])}."
-        )
+        detail = f"what it returns should end with {show(ours[row])} at [{row}]; yours has {show(self.table[row])}."
+        return Fault(detail, self.case)
 
 
 class Fickle(Steady):
@@ -106,6 +102,8 @@ def _played(tape: Tape, env: Playback, **args: Any) -> Any:
     for move in tape.moves:
         if move is None:
             env.reset()
+        elif move == TOSS:
+            env.np_random.integers(2)
         elif isinstance(move, int):
             env.step(move)
         elif env.policy(*move[:2]) != move[2]:

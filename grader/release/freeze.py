@@ -19,11 +19,12 @@ from grader.course.assignment import Assignment
 from grader.course.blame import blaming
 from grader.course.declare import Function, Variant
 from grader.course.exercise import Exercise
+from grader.judge import crashes
 from grader.judge.answer import PUBLIC, Answer, prop
 from grader.judge.frequency import Count
 from grader.judge.plans import plan
-from grader.judge.playback import Diverged, Playback
-from grader.judge.recorded import Record, Recorded, Tape, key
+from grader.judge.playback import MAX_TOSSES, Diverged, Playback, every_fall
+from grader.judge.recorded import TOSS, Record, Recorded, Tape, key
 from grader.judge.replay import Aspect
 from grader.judge.values import performed, request_for
 from grader.kit.cases import Case, Cases, Contents, PublicCheck, PublicExercise, PublicVariant
@@ -104,7 +105,9 @@ def _frozen(exercise: Exercise) -> PublicExercise | None:
     for check in exercise.checks:
         if check.backs and not cases[check.backs]:
             cases[check.backs], cases[check.name] = cases[check.name], []
-    checks = [PublicCheck(c.name, c.title, c.advice, c.weight, c.backs) for c in exercise.checks if cases[c.name]]
+    checks = [
+        PublicCheck(c.name, c.title, c.advice, c.weight, c.backs, c.follows) for c in exercise.checks if cases[c.name]
+    ]
     if not checks:
         return None
     parameters = list(inspect.signature(exercise.reference).parameters)
@@ -115,8 +118,8 @@ def _frozen(exercise: Exercise) -> PublicExercise | None:
     }
     _record(exercise.name, [case for group in cases.values() for case in group], list(versions.values()))
     records = {names: wire.encode(version.record) for names, version in versions.items()}
-    variants = [PublicVariant(form.name, (), "") for form in exercise.forms]
-    variants += _hints(exercise.mistakes, records, [check.name for check in checks if not check.backs])
+    variants = [PublicVariant(form.name, (), "", form.size) for form in exercise.forms]
+    variants += _hints(_listed(exercise), records, [check.name for check in checks if not check.backs])
     packed = lzma.compress(wire.encode(Contents(parameters, cases, variants, records)), preset=2)
     return PublicExercise(exercise.points, checks, packed)
 
@@ -131,13 +134,20 @@ def _hints(
     for first, *others in alike.values():
         hint = "\nOr: ".join(mistake.hint for mistake in (first, *others))
         costs = tuple(name for name in first.costs if name in scored) or (scored[0],)
-        yield PublicVariant(first.name, costs, f"More than one mistake gives this. Either: {hint}" if others else hint)
+        yield PublicVariant(
+            first.name, costs, f"More than one mistake gives this. Either: {hint}" if others else hint, first.size
+        )
+
+
+def _listed(exercise: Exercise) -> list[Variant]:
+    """A mistake that is fitted to the learner needs the reference's code, which a kit does not have."""
+    return [mistake for mistake in exercise.mistakes if not mistake.fit]
 
 
 def _combinations(exercise: Exercise) -> Iterator[list[Variant]]:
     """Each right form, alone and with each mistake. The reference comes first."""
     for form in [[], *([form] for form in exercise.forms)]:
-        yield from [form, *([*form, mistake] for mistake in exercise.mistakes)]
+        yield from [form, *([*form, mistake] for mistake in _listed(exercise))]
 
 
 def _record(name: str, cases: list[Case], versions: list["_Recording"]) -> None:
@@ -158,10 +168,10 @@ def _record(name: str, cases: list[Case], versions: list["_Recording"]) -> None:
             if isinstance(outcome, Raised):
                 if version is right[0]:
                     raise ValueError(f"the reference fails on {case.title}: {outcome.kind}: {outcome.text}")
-                outcome = Raised(outcome.kind, "")  # its text could quote the source
+                outcome = Raised(outcome.kind, crashes.outline(outcome))  # its whole text could quote the source
             is_tuple = isinstance(outcome, Returned) and isinstance(outcome.value, tuple)
             version.record.outcomes[key(request)] = outcome, is_tuple
-        answer = Answer(name, right[0], PUBLIC, partial(_perform, version.function), str)
+        answer = Answer(name, right[0], PUBLIC, partial(_perform, version.function))
         for run in runs.values():
             with contextlib.suppress(Stopped):
                 _tape(steady := run.start(Steady, answer), [version])
@@ -184,10 +194,12 @@ def _tape(run: Steady, versions: list["_Recording"], in_parts: bool = False) -> 
     steps = run.experience.steps
     parts = [t for t, step in enumerate(steps) if t <= FIRST_STEPS or (step.first and run.updates == "episode")]
     for version in versions:
-        for in_order in (False, True)[: 1 + run.experience.asks_twice]:
+        for in_order in run.experience.orders:
             with contextlib.suppress(Exception):  # a wrong version may well crash
-                if run.play(version, in_order, None).fault or version.right:
-                    run.play(version, in_order, len(steps))
+                tosses = run.play(version, in_order, None).np_random.tosses
+                for flips in every_fall(tosses if tosses <= MAX_TOSSES else 0):
+                    if run.play(version, in_order, None, flips).fault or version.right:
+                        run.play(version, in_order, len(steps), flips)
         for t in parts if in_parts and version.right else ():
             run.play(version, False, t)
 
@@ -215,6 +227,11 @@ class _Recorder:
     def __init__(self, playback: Playback) -> None:
         self.playback, self.tape = playback, Tape([])
         self.observation_space, self.action_space = playback.observation_space, playback.action_space
+        self.np_random = self
+
+    def integers(self, high: int) -> int:
+        self.tape.moves.append(TOSS)
+        return self.playback.np_random.integers(high)
 
     def reset(self, **ignored: object) -> Any:
         self.tape.moves.append(None)

@@ -69,7 +69,7 @@ def with_checks(node: Any, master: Master) -> Any:
 
 
 def exported(node: Any) -> str:
-    """The text of the .ipynb file, without the cells that are tagged for staff."""
-    exporter = NotebookExporter(preprocessors=[TagRemovePreprocessor(remove_cell_tags={"staff"})])
+    """The text of the .ipynb file, without the cells that are tagged for staff or as withdrawn."""
+    exporter = NotebookExporter(preprocessors=[TagRemovePreprocessor(remove_cell_tags={"staff", "withdrawn"})])
     text: str = exporter.from_notebook_node(node)[0]
     return text

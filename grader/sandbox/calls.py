@@ -9,17 +9,29 @@ from typing import Any
 
 import numpy as np
 
-from grader.sandbox.props import Data, Log, fresh
+from grader.sandbox.props import Data, Log, Reset, Step, fresh
 from grader.sandbox.protocol import THEN, Call, Outcome, Raised, Returned
 from grader.sandbox.wire import encode, plain
 
+# NumPy took an array of one item for a number until version 2.4.
+NO_LONGER_A_NUMBER = "only 0-dimensional arrays can be converted"
+
 
 def perform(function: Callable[..., Any], call: Call) -> Outcome:
-    log = Log()
+    """A copy of the environment is private, unless the answer steps in nothing else: then it is the real one."""
+    outcome = _performed(function, call, log := Log())
+    if log.copies and not log.count_of(Step):
+        outcome = _performed(function, call, log := Log(shared_copies=1))
+        if log.copies > 1 and log.count_of(Reset) < 2:  # a copy for each episode
+            outcome = _performed(function, call, Log(shared_copies=log.copies))
+    return outcome
+
+
+def _performed(function: Callable[..., Any], call: Call, log: Log) -> Outcome:
     try:
         args = {name: prop.build(log) for name, prop in call.args.items()}
         data = ((name, prop.value) for name, prop in call.args.items() if isinstance(prop, Data))
-        containers = [(name, value) for name, value in data if isinstance(value, np.ndarray | list)]
+        containers = [(name, value) for name, value in data if isinstance(value, np.ndarray | list | dict)]
         if call.driver:
             function = partial(_drivers(call.driver[0])[call.driver[1]], function)
         by_name = bool(call.driver) or _takes_names(function, args)
@@ -40,17 +52,27 @@ def perform(function: Callable[..., Any], call: Call) -> Outcome:
         return raised(error, log)
 
 
-def raised(error: BaseException, log: Log | None = None) -> Raised:
+def raised(error: BaseException, log: Log | None = None, kept: slice = slice(-4, None)) -> Raised:
+    """The error as data, with the `kept` ones of the student's lines that it came through."""
     frames = [
         (int(cell[1]), line or 0)
         for frame, line in traceback.walk_tb(error.__traceback__)
-        if (cell := re.fullmatch(r"<cell (\d+)>", frame.f_code.co_filename))
+        if (cell := re.fullmatch(r"<cell (-?\d+)>", frame.f_code.co_filename))
     ]
     traceback.clear_frames(error.__traceback__)  # frees what a MemoryError was holding
     kind = "MemoryError" if isinstance(error, MemoryError) else type(error).__name__
     text = str(error)[:500].encode(errors="replace").decode()
     errno = error.errno if isinstance(error, OSError) and isinstance(error.errno, int) else None
-    return Raised(kind, text, errno, frames[-4:], list(log or ()))
+    name = str(error.name or "") if isinstance(error, NameError) else ""
+    return Raised(kind, text, errno, frames[kept], list(log or ()), name, _may_be_a_librarys(error))
+
+
+def _may_be_a_librarys(error: BaseException) -> bool:
+    """Whether the same code might run on the student's machine, with other libraries or other versions of them."""
+    if isinstance(error, AttributeError):
+        of_pandas = type(error.obj).__module__.startswith("pandas")
+        return inspect.ismodule(error.obj) or of_pandas or error.name in ("ptp", "itemset", "tostring")
+    return isinstance(error, ImportError) or NO_LONGER_A_NUMBER in f"{error} {error.__cause__}"
 
 
 @lru_cache

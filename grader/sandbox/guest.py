@@ -1,21 +1,22 @@
 """The process in which submitted code runs. It answers the requests in protocol.py until its pipe closes."""
 
-import builtins
 import contextlib
 import importlib
 import marshal
 import os
 import sys
-import types
 from typing import Any
 
 from grader.intake.reader import read
 from grader.intake.records import Outline
+from grader.rewrite.editor import Editor
 from grader.sandbox import kernel, wire
 from grader.sandbox.borrowed import Borrowed
 from grader.sandbox.calls import perform, raised
+from grader.sandbox.namespace import Namespace
 from grader.sandbox.props import Data, Rng
 from grader.sandbox.protocol import (
+    Attempt,
     Call,
     Execute,
     Forget,
@@ -23,22 +24,21 @@ from grader.sandbox.protocol import (
     Read,
     Request,
     Returned,
+    Rewrite,
     Settle,
+    Skipped,
+    Survey,
 )
 
 
 class Guest:
+    editor: Editor  # from the first Rewrite on
+
     def __init__(self, requests: int, replies: int) -> None:
         self.requests, self.replies = os.fdopen(requests, "rb"), os.fdopen(replies, "wb")
         self.folder = os.getcwd()
         sys.path.append(self.folder)
-        self.begin()
-
-    def begin(self) -> None:
-        # A real module, because dataclasses and pickle look their module up by name.
-        sys.modules["__main__"] = module = types.ModuleType("__main__")
-        self.names = vars(module)
-        self.history: list[dict[str, Any]] = [dict(vars(builtins))]
+        self.namespace = Namespace()
 
     def serve(self) -> None:
         wire.send(self.replies, wire.encode(os.getpid()))
@@ -60,39 +60,35 @@ class Guest:
     def answer(self, request: Request) -> object:
         match request:
             case Forget():
-                self.begin()
+                self.namespace.clear()
+                self.namespace = Namespace()
                 os.chdir(self.folder)
                 for file in os.listdir():  # the modules that %%writefile made
                     if file.endswith(".py"):
                         sys.modules.pop(file.removesuffix(".py"), None)
                 sys.path_importer_cache.pop(self.folder, None)
             case Read():
-                return read(request.data, request.outline)
+                return read(request.data, request.outline, request.helpers, request.label)
             case Preload():
                 for module in request.modules:
                     with contextlib.suppress(BaseException):
                         importlib.import_module(module)
                 kernel.reseed(0)
             case Execute():
-                exec(marshal.loads(request.code), self.names)
-                self.history.append(dict(self.names))
+                self.namespace.execute(request.number, request.module, marshal.loads(request.code))
             case Settle():
-                self.undo_reuse(request.uses)
-                self.names.update({name: Borrowed(name, self.exchange) for name in request.borrowed})
+                self.namespace.settle(request.uses, {name: Borrowed(name, self.exchange) for name in request.borrowed})
             case Call():
-                if request.name not in self.names:
-                    raise NameError(f"name {request.name!r} is not defined")
-                kernel.reseed(request.seed)
-                return perform(self.names[request.name], request)
+                return self.namespace.call(request)
+            case Rewrite():
+                self.editor = Editor(self.namespace, request)
+            case Skipped():
+                return list(self.editor.left_out.values())
+            case Survey():
+                return self.editor.survey(request)
+            case Attempt():
+                return self.editor.attempt(request)
         return Returned()
-
-    def undo_reuse(self, uses: dict[str, list[str]]) -> None:
-        """After `max = 3` or `random = 0.5`, gives the answers back the last value that suits their use of it."""
-        for name, attributes in uses.items():
-            for names in reversed([*self.history, self.names]):
-                if name in names and all(hasattr(names[name], attribute) for attribute in attributes):
-                    self.names[name] = names[name]
-                    break
 
 
 def warm_up() -> None:

@@ -17,7 +17,7 @@ import msgspec
 import grader
 from grader.errors import UserError
 from grader.sandbox import scratch, wire
-from grader.sandbox.limits import Limits
+from grader.sandbox.limits import ADVICE, Limits
 from grader.sandbox.protocol import Borrow, Outcome, Preload
 from grader.sandbox.setup import Setup
 from grader.sandbox.watchdog import Watchdog
@@ -41,7 +41,21 @@ class Unavailable(UserError):
 
 
 class Stopped(Exception):
-    """The guest is gone through its own doing. The text completes "Your code ..."."""
+    """The guest is gone through its own doing. The text completes "Your code ...".
+
+    `cause` is the name of a limit, or "exit", "crash", "channel", "tampering", "endless" or "set-up".
+    """
+
+    def __init__(self, cause: str, text: str, advice: str = "") -> None:
+        super().__init__(cause, text, advice)
+        self.cause, self.text, self.advice = cause, text, advice
+
+    def __str__(self) -> str:
+        return self.text
+
+    @classmethod
+    def by(cls, limit: str, limits: Limits) -> Self:
+        return cls(limit, limits.told(limit), ADVICE.get(limit, ""))
 
 
 class Sandbox:
@@ -196,11 +210,11 @@ class Guest:
         self.watchdog = Watchdog(pid, self.sandbox.folder, self.output, self.sandbox.limits)
 
     @contextlib.contextmanager
-    def hurried(self) -> Iterator[None]:
-        """A tenth of the time for each call: for work that will be done again if the guest is stopped."""
+    def hurried(self, times: int = 10) -> Iterator[None]:
+        """That much less time for each call: for work that costs no points if the guest is stopped."""
         assert self.watchdog
         limits = self.watchdog.limits
-        self.watchdog.limits = dataclasses.replace(limits, cpu=limits.cpu / 10, idle=limits.idle / 10)
+        self.watchdog.limits = dataclasses.replace(limits, cpu=limits.cpu / times, idle=limits.idle / times)
         try:
             yield
         finally:
@@ -237,7 +251,7 @@ class Guest:
             data = wire.encode(lend(reply))
         # The watchdog only looks now and then, and a grade must not depend on when.
         if breach := self.watchdog.stored_too_much():
-            raise Stopped(self.sandbox.limits.told(breach))
+            raise Stopped.by(breach, self.sandbox.limits)
         return reply
 
     def _exchange(self, data: bytes, kind: Any, limit: int) -> Any:
@@ -247,22 +261,22 @@ class Guest:
             wire.send(self.requests, data)
             return wire.decode(wire.receive(self.replies, limit), kind)
         except (EOFError, OSError):
-            raise Stopped(self._cause_of_death(self.watchdog)) from None
+            raise self._cause_of_death(self.watchdog) from None
         except wire.TooLarge:
-            raise Stopped(self.sandbox.limits.told("reply")) from None
+            raise Stopped.by("reply", self.sandbox.limits) from None
         except (msgspec.DecodeError, ValueError, TypeError, RecursionError):
-            raise Stopped("wrote to the grader's own channel") from None
+            raise Stopped("channel", "wrote to the grader's own channel") from None
         finally:
             self.watchdog.waiting = False
 
-    def _cause_of_death(self, watchdog: Watchdog) -> str:
+    def _cause_of_death(self, watchdog: Watchdog) -> Stopped:
         watchdog.wait_for_death()
         breach, code = watchdog.stored_too_much() or watchdog.breach, self.end()
         if breach:
-            return self.sandbox.limits.told(breach)
+            return Stopped.by(breach, self.sandbox.limits)
         if code >= 0:
-            return "ended the Python process, as os._exit() does"
+            return Stopped("exit", "ended the Python process, as os._exit() does")
         if self.sandbox.zygote and -code in (signal.SIGKILL, signal.SIGTERM):
             # A confined guest cannot send signals, even to itself, so this is not the student's fault.
             raise RuntimeError("something outside the grader killed a guest; is the machine out of memory?")
-        return f"crashed Python ({signal.strsignal(-code)})"
+        return Stopped("crash", f"crashed Python ({signal.strsignal(-code)})")

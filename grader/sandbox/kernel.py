@@ -20,6 +20,26 @@ import numpy as np
 import tqdm
 
 _entropy = random.Random(0)
+MAX_PAUSE = 10  # seconds; a sleep of up to this long only paces what is shown, and is skipped
+# Names that NumPy 1.26 has and a later NumPy may lack, with what they stood for. Students may use either.
+OLDER_NUMPY: dict[str, Any] = {
+    **dict.fromkeys(["Inf", "Infinity", "infty", "PINF"], np.inf),
+    "NINF": -np.inf,
+    "NaN": np.nan,
+    "NAN": np.nan,
+    "float_": np.float64,
+    "bool8": np.bool_,
+    "math": math,
+    "mat": np.asmatrix,
+    "round_": np.round,
+    "product": np.prod,
+    "cumproduct": np.cumprod,
+    "alltrue": np.all,
+    "sometrue": np.any,
+    "row_stack": np.vstack,
+    "asfarray": lambda a, dtype=float: np.asarray(a, dtype),
+    "in1d": lambda a, b, **options: np.isin(np.ravel(a), b, **options),
+}
 
 
 def imitate() -> None:
@@ -32,6 +52,7 @@ def imitate() -> None:
     vars(itertools).setdefault("batched", _batched)
     vars(math).setdefault("sumprod", lambda p, q: sum(x * y for x, y in zip(p, q, strict=True)))
     vars(typing).setdefault("override", lambda method: method)
+    vars(np).update(OLDER_NUMPY | vars(np))
 
     # Widgets fail without a browser, so text bars and unseen ones take their place.
     bars = types.ModuleType("tqdm.notebook")
@@ -40,9 +61,8 @@ def imitate() -> None:
     sys.modules["ipywidgets"] = widgets = types.ModuleType("ipywidgets")
     vars(widgets).update(dict.fromkeys(["IntProgress", "FloatProgress", "Label", "HTML", "HBox", "VBox"], _Unseen))
 
-    # A short pause only paces an animation.
     sleep = time.sleep
-    time.sleep = lambda seconds: sleep(seconds) if seconds > 1 else None  # type: ignore[operator]
+    time.sleep = lambda seconds: sleep(seconds) if seconds > MAX_PAUSE else None  # type: ignore[operator]
 
     # Generators made without a seed ask the system for one: NumPy's and `secrets` through
     # random._urandom, and random.Random in C.

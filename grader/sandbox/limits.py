@@ -3,6 +3,10 @@
 from dataclasses import dataclass
 
 MB = 1 << 20
+ADVICE = {
+    "cpu": "Look for a loop that never ends.",
+    "output": "Look for a loop that never ends, and prints as it goes.",
+}
 
 
 @dataclass(frozen=True)
@@ -20,7 +24,7 @@ class Limits:
     def told(self, name: str) -> str:
         """The words that complete "Your code ..." for the limit called `name`."""
         return {
-            "cpu": f"went over the time limit of {self.cpu:g} CPU seconds. Look for a loop that never ends",
+            "cpu": f"went over the time limit of {self.cpu:g} CPU seconds",
             "total_cpu": f"went over the time limit of {self.total_cpu:g} CPU seconds for one exercise",
             "idle": f"went over the time limit of {self.idle:g} seconds spent asleep or waiting",
             "memory": f"went over the memory limit of {self.memory // MB} MB",

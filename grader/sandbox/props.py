@@ -4,6 +4,7 @@ The environment and the policy log what is asked of them, and only that. The jud
 its own copies to learn what happened, so a guest cannot invent a transition or a choice.
 """
 
+import copy
 import hashlib
 import operator
 from collections import Counter
@@ -39,6 +40,14 @@ class Overrun(BaseException):
 
 
 class Log(list[Event]):
+    """What an answer did in one call. The first `shared_copies` copies of the environment are not private."""
+
+    def __init__(self, shared_copies: int = 0) -> None:
+        self.shared_copies, self.copies = shared_copies, 0
+
+    def count_of(self, kind: type[Event]) -> int:
+        return sum(type(event) is kind for event in self)
+
     def add(self, event: Event) -> None:
         if len(self) >= MAX_EVENTS:
             raise Overrun
@@ -115,6 +124,8 @@ def fresh(value: Any) -> Any:
     """A copy. Tuples cross the pipe as lists, so the lists inside a list are made tuples again."""
     if isinstance(value, np.ndarray):
         return value.copy()
+    if isinstance(value, dict):
+        return copy.deepcopy(value)
     return [tuple(item) if isinstance(item, list) else item for item in value] if isinstance(value, list) else value
 
 
@@ -129,7 +140,7 @@ class Env(Struct, tag=True):
         return cls((env.P, env.rewards, env.start, env.terminal, env.limit), seed)
 
     def build(self, log: Log) -> TabularEnv:
-        return _LoggedEnv(self, log)
+        return Environment(self, log)
 
 
 class Policy(Struct, tag=True):
@@ -190,10 +201,12 @@ def _uniforms(seed: int) -> Iterator[float]:
         yield from rng.random(256).tolist()
 
 
-class _LoggedEnv(TabularEnv):
-    def __init__(self, spec: Env, log: Log) -> None:
+class Environment(TabularEnv):
+    """What an answer gets as `env`. It logs its calls, unless it is a private copy."""
+
+    def __init__(self, spec: Env, log: Log | None) -> None:
         super().__init__(*spec.tables)
-        self._log = log
+        self._recipe, self._log = spec, log
         # Its own, so that the answer's draws from env.np_random do not move the environment's.
         self._draw = _uniforms(spec.seed).__next__  # type: ignore[method-assign]
         self.action_space.seed(spec.seed + 1)
@@ -201,17 +214,32 @@ class _LoggedEnv(TabularEnv):
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[int, dict[str, Any]]:
         # A seed or an extra reset is allowed, and changes nothing: it could hide the cases under test.
-        self._log.add(Reset())
+        if self._log is not None:
+            self._log.add(Reset())
         if self._state is not None and not self._steps:
             return self._state, {}
         return super().reset()
 
     def step(self, action: Any) -> tuple[int, float, bool, bool, dict[str, Any]]:
         state, reward, terminated, truncated, info = super().step(action)
-        self._log.add(Step(int(action)))
+        if self._log is not None:
+            self._log.add(Step(int(action)))
         # A loop that ignores the time limit is let out in the end, so that the rest of it can be marked.
         overdue = self.limit is not None and self._steps > 2 * self.limit + 50
         return state, reward, terminated or overdue, truncated, info
 
-    def __deepcopy__(self, memo: object) -> "_LoggedEnv":
-        return self
+    def __deepcopy__(self, memo: object = None) -> "Environment":
+        if self._log is not None:
+            self._log.copies += 1
+            if self._log.copies <= self._log.shared_copies:
+                return self
+        _, arguments, place = self.__reduce__()
+        vars(private := Environment(*arguments)).update(place)
+        return private
+
+    __copy__ = __deepcopy__
+
+    def __reduce__(self) -> tuple[Any, tuple[Env, None], dict[str, Any]]:
+        """A private copy, at the same point of its episode."""
+        spec = Env(self._recipe.tables, self._recipe.seed + 3)
+        return Environment, (spec, None), {"_state": self._state, "_steps": self._steps}

@@ -7,6 +7,13 @@
     Settle   -> Returned            the statements are done; get ready for calls
     Call     -> Returned or Raised  call an answer
 
+For an answer that has failed, and after Settle:
+
+    Rewrite  -> Returned            define it again, with its side code guarded or dropped
+    Skipped  -> list of LeftOut     which side code that has left out so far
+    Survey   -> list of Candidate   watch it make some calls, and list the small edits that could be made to it
+    Attempt  -> Attempted           call it with some of those edits made
+
 During a Call the guest may first send Borrow, to have the judge stand in for another exercise's
 answer. The judge may Use the environments and functions among its arguments, which stay in the
 guest, and then sends back Returned or Raised. No message carries a score.
@@ -16,7 +23,8 @@ from typing import Any
 
 from msgspec import Struct
 
-from grader.intake.records import Outline
+from grader.intake.records import Outline, SideCode
+from grader.results import EditKind, Excerpt
 from grader.sandbox.props import Data, Event, Prop, Rng
 from grader.sandbox.tensors import Tensor
 
@@ -30,6 +38,8 @@ class Forget(Struct, tag=True):
 class Read(Struct, tag=True):
     data: bytes
     outline: Outline
+    helpers: dict[str, bytes] = {}  # the .py files that were handed in, by path
+    label: str = ""  # how to name cell number {}, if not by its position
 
 
 class Preload(Struct, tag=True):
@@ -38,6 +48,8 @@ class Preload(Struct, tag=True):
 
 class Execute(Struct, tag=True):
     code: bytes  # marshalled by the guest that read the notebook; the judge never loads it
+    module: str = "__main__"
+    number: int = 0  # the statement's, in the Reading
 
 
 class Settle(Struct, tag=True):
@@ -75,6 +87,52 @@ class Raised(Struct, tag=True):
     errno: int | None = None
     frames: list[tuple[int, int]] = []  # cell and line, outermost first
     log: list[Event] = []
+    name: str = ""  # the one that a NameError missed
+    library: bool = False  # it could come of a library that is missing, or of another version
+
+
+class Rewrite(Struct, tag=True):
+    name: str
+    sources: dict[int, Excerpt]  # all the program's statements
+    own: list[int]  # those that may be changed
+    exercises: list[str]
+    side_code: SideCode
+
+
+class Skipped(Struct, tag=True):
+    pass
+
+
+class LeftOut(Struct, frozen=True):
+    cell: int
+    line: int
+    error: Raised | None  # None if it was dropped without being tried
+
+
+class Survey(Struct, tag=True):
+    edits: tuple[int, ...]  # to make first: each is a place in the list that the Survey of those before it gave
+    calls: list[Call]
+    fuel: int
+    spared: list[int]  # statements to leave as they are
+
+
+class Candidate(Struct, frozen=True, array_like=True):
+    """What the judge is told of an edit. It never sees the edit itself."""
+
+    rank: float  # the likeliest come first
+    kind: EditKind
+    lines: tuple[tuple[int, int], ...]  # cell and line
+
+
+class Attempt(Struct, tag=True):
+    edits: tuple[int, ...]
+    call: Call
+    fuel: int  # how many turns of a loop and calls of a function the student's code may make
+
+
+class Attempted(Struct, tag=True):
+    outcome: Returned | Raised
+    used: int  # of the fuel
 
 
 class Handle(Struct, tag=True):
@@ -95,5 +153,5 @@ class Use(Struct, tag=True):
     args: list[Any]
 
 
-Request = Forget | Read | Preload | Execute | Settle | Call
+Request = Forget | Read | Preload | Execute | Settle | Call | Rewrite | Skipped | Survey | Attempt
 Outcome = Returned | Raised

@@ -20,6 +20,10 @@ def gate(task: Task, training: Training, seed: int, marked: Mapping[str, Exercis
         trained = hashlib.sha256(repr((training, task.points, seed, code)).encode()).hexdigest()
         return ExerciseResult(task.name, "pending", message, None, task.points, trained=trained)
     names = ", ".join(f"`{name}`" for name in wrong)
+    if all(part.status in ("passed", "pending") for part in parts):
+        message = f"Not trained, because the grader cannot judge {names}. Staff will mark this too."
+        attention = "it was not trained, as a part could not be judged"
+        return ExerciseResult(task.name, "pending", message, None, task.points, attention=attention)
     message = f"Not trained. Training runs on your own parts, and these are not right yet: {names}."
     blank = all(part.status == "blank" for part in parts)
     return ExerciseResult(task.name, "blank" if blank else "failed", message, 0, task.points)

@@ -1,6 +1,7 @@
 """One training run in a guest, and whose fault it is if the run stops."""
 
 import dataclasses
+import itertools
 import re
 from collections import deque
 from collections.abc import Iterator
@@ -10,8 +11,9 @@ from typing import Any
 
 import msgspec
 
+from grader import wording
 from grader.arcade.recipe import Training
-from grader.intake.records import Program
+from grader.intake.records import Program, SideCode
 from grader.judge import crashes
 from grader.judge.session import Session
 from grader.sandbox.host import Stopped
@@ -19,6 +21,7 @@ from grader.sandbox.limits import MB, Limits
 from grader.sandbox.props import Data
 from grader.sandbox.protocol import Call, Raised
 
+SIDE_CODE: tuple[SideCode, ...] = ("drop", "guard")
 STRETCHES = 40  # a run is this many calls, and each has the time limit of one call
 KEPT = 4  # of the weights from those calls: a few unlucky updates can cost a good agent ten points a game
 GPU_MEMORY = 6144 * MB
@@ -46,12 +49,14 @@ class Trainer(Session):
         names, reading = training.parts.values(), self.reading
         plain = [reading.programs[name] for name in names]
         written = [reading.as_written.get(name, reading.programs[name]) for name in names]
-        for programs, more in (plain, []), (written, []), (plain, reading.own), (written, reading.own):
+        ways = (plain, list[int]()), (written, list[int]()), (plain, reading.own), (written, reading.own)
+        # Side code may fail only in a long run, or print more than is allowed, so it is left out if it can be.
+        for side_code, (programs, more) in itertools.product(SIDE_CODE, ways):
             statements = {number for program in programs for number in program.statements}.union(more)
             uses = {
                 name: sorted({a for p in programs for a in p.uses.get(name, ())}) for q in programs for name in q.uses
             }
-            yield Program(sorted(statements), uses)
+            yield Program(sorted(statements), uses, side_code=side_code)
 
     def train(self, training: Training, program: Program, threads: int, seed: int) -> Run:
         """Raises DeviceFault, or RuntimeError if the guest cannot start."""
@@ -60,11 +65,11 @@ class Trainer(Session):
         settings |= {"device": "cuda" if on_gpu else "cpu", "quota": GPU_MEMORY}
         driver = Path(__file__).with_name("driver.py").read_text(encoding="utf-8"), "advance"
         try:
-            with self._loaded(program, ()) as guest:
+            with self.loader.loaded(training.parts["network"], program) as loaded:
                 for stretch in range(1, STRETCHES + 1):
                     to = recipe.steps * stretch // STRETCHES
                     args: Any = {name: Data(value) for name, value in (settings | {"to": to}).items()}
-                    outcome = guest.ask(Call(training.parts["network"], args, seed + stretch, driver=driver))
+                    outcome = loaded.guest.ask(Call(training.parts["network"], args, seed + stretch, driver=driver))
                     if isinstance(outcome, Raised):
                         run.stopped = self._explained(outcome, program, on_gpu)
                         break
@@ -74,9 +79,9 @@ class Trainer(Session):
                     run.steps = to
         except Stopped as stop:
             # The parts have already run on a CPU, so a crash or a hang here points at the driver.
-            if on_gpu and re.search("crashed Python|asleep", str(stop)):
+            if on_gpu and stop.cause in ("crash", "idle"):
                 raise DeviceFault(f"training {stop}") from None
-            run.stopped = f"Your code {str(stop).partition('. ')[0]}."
+            run.stopped = f"Your code {stop}."
         except msgspec.ValidationError:
             run.stopped = "Your code changed the training loop's report."
         return run
@@ -87,5 +92,5 @@ class Trainer(Session):
         if on_gpu and (error.kind == "Crowded" or DRIVER_FAULT.match(error.text)):
             raise DeviceFault(crashes.headline(error))
         if limit := crashes.limit_behind(error):
-            raise Stopped(self.sandbox.limits.told(limit))
-        return crashes.explain(error, self._code(program), self._lost(), on_gpu)
+            raise Stopped.by(limit, self.sandbox.limits)
+        return wording.paragraph(crashes.explain(error, self.loader.code(program), self.loader.lost(), on_gpu))

@@ -58,7 +58,7 @@ class Stage:
         trainer = Trainer(self.assignment, reading, self.plain)
         parts = [self.assignment.exercises[name] for name in self.training.parts.values()]
         for program in trainer.programs(self.training):
-            if all(trainer.grade_one(part, program).status == "passed" for part in parts):
+            if all(trainer.is_right(part, program) for part in parts):
                 return program
         return None
 

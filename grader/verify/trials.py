@@ -1,8 +1,6 @@
 """Grades the reference, the blank, every other right answer and every known mistake, as submissions."""
 
-import contextlib
 import dataclasses
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -12,7 +10,8 @@ from grader.gradebook.workers import Job, assignment_for, sandbox_for
 from grader.intake.pick import read
 from grader.judge.session import Session
 from grader.results import ExerciseResult
-from grader.sandbox.host import Stopped
+
+SLIPS = ("NameError", "AttributeError", "UnboundLocalError")
 
 
 @dataclass(frozen=True)
@@ -29,8 +28,10 @@ class Trial:
             return None if result.score == result.max_score else f"earns {result.score} of {result.max_score}"
         if self.kind == "blank":
             return None if result.status == "blank" else "is taken for an answer"
-        if self.kind == "known mistake" and re.search(r"raised (Name|Attribute|UnboundLocal)Error", result.message):
+        if self.kind == "known mistake" and any(failure.error in SLIPS for failure in result.failures):
             return "has a slip of its own in its edits"
+        if result.score is None:
+            return "cannot be judged"
         if result.score == result.max_score:
             return "earns full marks: no check has a case that brings it out"
         if self.mistake and result.mistakes != (self.mistake,):
@@ -62,15 +63,10 @@ def results(job: Job, trial: Trial, seeds: range) -> Iterator[ExerciseResult]:
     """Runs in a worker."""
     assignment, sandbox = assignment_for(job), sandbox_for(job)
     reading = read(trial.notebook, assignment.outline, {}, sandbox)
-    exercise, done = assignment.exercises[trial.exercise], 0
-    if len(seeds) > 1 and (program := reading.programs.get(exercise.name)):
-        # One guest serves all the seeds, for speed, unless the sandbox has to stop it.
-        with contextlib.suppress(Stopped), Session(assignment, reading, sandbox).running(exercise, program) as grade:
-            for seed in seeds:
-                yield grade(seed)
-                done += 1
-    for seed in seeds[done:]:
-        yield Session(dataclasses.replace(assignment, seed=seed), reading, sandbox).grade_one(exercise)
+    for seed in seeds:
+        yield Session(dataclasses.replace(assignment, seed=seed), reading, sandbox).grade(trial.exercise)[
+            trial.exercise
+        ]
 
 
 def faults(job: Job, trial: Trial, seeds: range) -> list[str]:

@@ -122,11 +122,13 @@ def ucb(answer, q, counts, c, **form):
 
 def close_calls(answer, **form):
     """Arm 0 leads or trails arm 1 by a ladder of margins, so the picks bracket the bonus that the answer gives."""
-    rng = answer.rng()
+    rng, leads = answer.rng(), [0.02, 0.1, 0.24, 0.4, 0.8, 1.5]
+    if answer.thorough or answer.public:  # a finer ladder, to tell one wrong bonus from another
+        leads += [0.05, 0.15, 0.2, 0.27, 0.31, 0.36, 0.45, 0.52, 0.6, 0.7, 0.95, 1.2]
     for c, counts in (2.0, [12, 3, 7]), (0.5, [1, 2]), (1.0, [400, 9, 30, 5]):
         counts = np.array(counts)
         bonus = c * np.sqrt((np.log(counts.sum()) if form.get("use_log", True) else counts.sum()) / counts)
-        for lead in (0.02, -0.02, 0.1, -0.1, 0.24, -0.24, 0.4, -0.4, 0.8, -0.8, 1.5, -1.5):
+        for lead in (sign * size for size in leads for sign in (1, -1)):
             level = rng.uniform(-4, 4) + np.array([lead * abs(bonus[1] - bonus[0]), 0, -50, -60])[: len(counts)]
             yield ucb(answer, (level - bonus).round(4), counts, c, **form)
 

@@ -118,6 +118,7 @@ mistake(
     "update_mean",
     "average of two",
     costs="running",
+    size="major",
     edits={"/ count": "/ 2"},
     hint="You average the old mean and the value equally. The new value should get the weight 1 / count.",
 )
@@ -279,6 +280,7 @@ mistake(
     "softmax_action",
     "takes the most likely arm",
     costs="proportions overflow",
+    size="major",
     edits={"rng.choice(len(q), p=weights / weights.sum())": "weights.argmax()"},
     hint="You always take the most likely arm, which is greedy. Draw an arm with those probabilities.",
 )
@@ -300,6 +302,7 @@ mistake(
     "softmax_action",
     "probabilities not used",
     costs="proportions overflow",
+    size="major",
     edits={", p=weights / weights.sum()": ""},
     hint="Your choice is uniform: the probabilities are never used. Pass them to rng.choice as p=.",
 )
@@ -429,6 +432,7 @@ mistake(
     "thompson_action",
     "posterior mean",
     costs="posterior",
+    size="major",
     edits={"rng.beta(1 + successes, 1 + failures)": "(1 + successes) / (2 + successes + failures)"},
     hint="You pick by each arm's mean, which is greedy and never explores. Draw a sample from each Beta.",
 )
@@ -521,6 +525,7 @@ mistake(
     "run_bandit",
     "never updates",
     costs="averaging fixed_step optimism",
+    size="major",
     edits={"q[a] = update": "_ = update"},
     hint="Your estimates never change. The update functions return the new estimate: store it.",
 )

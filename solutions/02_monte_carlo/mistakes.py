@@ -1,4 +1,4 @@
-from grader.judge import mistake
+from grader.judge import AnyStart, mistake
 
 LEARNERS = "mc_prediction mc_action_values mc_control"
 PAIRS = "mc_action_values mc_control"
@@ -73,6 +73,7 @@ mistake(
     "discounted_returns",
     "last reward as the return",
     costs="sums",
+    size="major",
     edits={"returns[t] = G": "returns[t] = rewards[-1]"},
     hint="You take the last reward as every step's return. A return sums all the rewards from that step on.",
 )
@@ -80,6 +81,7 @@ mistake(
     "discounted_returns",
     "last reward discounted as the return",
     costs="sums",
+    size="major",
     edits={"rewards[t] + gamma * G": "gamma * G + rewards[t] * (t == len(rewards) - 1)"},
     hint="Only the last reward reaches your returns. The rewards in mid-episode count too.",
 )
@@ -87,6 +89,7 @@ mistake(
     "discounted_returns",
     "backward pass never runs",
     costs="sums whole_numbers",
+    size="major",
     edits={"reversed(range(len(rewards)))": "range(0)"},
     hint="Your returns are all 0: the backward pass never runs. A range that counts down needs a step of -1.",
 )
@@ -136,6 +139,7 @@ mistake(
     "discounted_returns",
     "no sum",
     costs="sums",
+    size="major",
     edits={"returns[t] = G": "returns[t] = rewards[t] * gamma**t"},
     hint="You discount each reward, but never add them up. A return is a sum.",
 )
@@ -187,6 +191,7 @@ mistake(
     "falling_policy",
     "never decays",
     costs="falling",
+    size="major",
     edits={"schedule(calls[state])": "schedule(1)"},
     hint="Exploration never decays: every call uses schedule(1). The counts must last from call to call.",
 )
@@ -310,6 +315,7 @@ mistake(
     LEARNERS,
     "never a first visit",
     costs="returns steps first_visits",
+    size="major",
     edits={"visits.index(entry) == t": "False"},
     hint="With first_visit you never update, as when a visit is looked for in a list that includes itself.",
 )
@@ -383,6 +389,7 @@ mistake(
     LEARNERS,
     "last reward as the return",
     costs="returns",
+    size="major",
     edits={"G[t] -": "rewards[-1] -"},
     hint="You take the last reward as the return. A return sums all the rewards from that step on.",
 )
@@ -390,6 +397,7 @@ mistake(
     LEARNERS,
     "last reward discounted as the return",
     costs="returns",
+    size="major",
     edits={"G[t] -": "rewards[-1] * gamma ** (len(G) - 1 - t) -"},
     hint="Only the last reward reaches your returns. The rewards in mid-episode count too.",
 )
@@ -434,6 +442,7 @@ mistake(
     LEARNERS,
     "backward pass never runs",
     costs="returns steps first_visits every_visit",
+    size="major",
     edits={"N[entry] += 1": "continue"},
     hint="""The table that you return still holds its start values: the pass over the episode never runs. A range that
     counts down needs a step of -1.""",
@@ -520,4 +529,20 @@ mistake(
     costs="first_visits",
     edits={"visits.index(entry) == t": "not (entry[0] in states[:t] and entry[1] in actions[:t])"},
     hint="You look for the state and the action in the past separately. It is a revisit only if they came together.",
+)
+mistake(
+    "mc_prediction",
+    "other start values",
+    costs="steps",
+    fit=AnyStart("v0"),
+    edits={"    for _ in": "    table += np.random.uniform(-1, 1, table.shape)\n    for _ in"},
+    hint="Your updates are right, but your table starts at random, or at other values. It should start at `v0`.",
+)
+mistake(
+    "mc_action_values mc_control",
+    "other start values",
+    costs="steps",
+    fit=AnyStart("q0"),
+    edits={"    for _ in": "    table += np.random.uniform(-1, 1, table.shape)\n    for _ in"},
+    hint="Your updates are right, but your table starts at random, or at other values. It should start at `q0`.",
 )

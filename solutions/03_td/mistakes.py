@@ -1,4 +1,4 @@
-from grader.judge import mistake
+from grader.judge import AnyStart, mistake
 
 LEARNERS = "td0 constant_mc"
 
@@ -69,6 +69,7 @@ mistake(
     "mc_errors",
     "last reward as the return",
     costs="against_returns",
+    size="major",
     edits={"= G - V": "= rewards[-1] - V"},
     hint="You take the last reward as the return. A return sums all the rewards from that step on.",
 )
@@ -215,6 +216,7 @@ mistake(
     "summed_td_errors",
     "only the next error",
     costs="discounted_sums",
+    size="major",
     edits={"gamma * total": "gamma * deltas[t + 1 : t + 2].sum()"},
     hint="You add only the next TD error. Add the next sum, which holds all the later ones.",
 )
@@ -286,6 +288,7 @@ mistake(
     LEARNERS,
     "never updates",
     costs="update terminal time_limit",
+    size="major",
     edits={"+= alpha *": "+= 0 *"},
     hint="The table that you return still holds its start values: the update never runs, or it changes a copy.",
 )
@@ -590,6 +593,7 @@ mistake(
     "greedy_from_values",
     "best reward",
     costs="expectation",
+    size="major",
     edits={"R, gamma, terminal)": "R, 0.0, terminal)"},
     hint="You pick the best immediate reward, and ignore where the action leads.",
 )
@@ -627,4 +631,12 @@ mistake(
     costs="update",
     edits={"0.0 if terminated else V[s2]": "V[s2] * (-1 - terminated)"},
     hint="You mask with ~terminated. On a Python bool, ~ gives -1 or -2: use `not terminated`.",
+)
+mistake(
+    "td0 constant_mc",
+    "other start values",
+    costs="terminal",
+    fit=AnyStart("v0"),
+    edits={"    for _ in": "    V += np.random.uniform(-1, 1, V.shape)\n    for _ in"},
+    hint="Your updates are right, but your table starts at random, or at other values. It should start at `v0`.",
 )

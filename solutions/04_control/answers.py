@@ -309,3 +309,22 @@ def double_q_learning(env, policy, episodes, gamma, alpha, tables):
             if terminated or truncated:
                 break
     return Q.mean(0)
+
+
+# %% valid double_q_learning: the textbook's two branches, with Python's own coin
+import random
+
+
+def double_q_learning(env, policy, episodes, gamma, alpha, tables):
+    A, B = tables[0].copy(), tables[1].copy()
+    for _ in range(episodes):
+        here, over = env.reset()[0], False
+        while not over:
+            move = policy(here, (A[here] + B[here]) / 2)
+            there, pay, ended, cut, _ = env.step(move)
+            if random.random() < 0.5:
+                A[here, move] += alpha * (pay + gamma * B[there, A[there].argmax()] * (not ended) - A[here, move])
+            else:
+                B[here, move] += alpha * (pay + gamma * A[there, B[there].argmax()] * (not ended) - B[here, move])
+            here, over = there, ended or cut
+    return (A + B) / 2

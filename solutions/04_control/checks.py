@@ -1,6 +1,7 @@
 import numpy as np
 
 from grader.judge import (
+    Drivers,
     Lookup,
     also_right,
     check,
@@ -13,6 +14,7 @@ from grader.judge import (
 )
 
 LEARNERS = "sarsa q_learning expected_sarsa"
+drive = Drivers()
 
 lend("greedy_policy epsilon_greedy linear_schedule")
 
@@ -190,18 +192,30 @@ also_right(
 )
 
 
-def doubled(answer):
-    env, tables = random_mdp(answer.rng(), 3, ending=0.3, limit=3), answer.rng().normal(size=(2, 5, 3))
-    return replay(answer, env, updates="table", episodes=50, gamma=0.8, alpha=0.3, tables=tables)
+def doubled(answer, episodes, ending, limit, label=""):
+    env = random_mdp(answer.rng(label), 2, 3, ending, limit)
+    # In each state, the two tables disagree about the best action.
+    first = answer.rng(label).permuted(np.tile([-3.0, 0, 3], (4, 1)), axis=1)
+    tables = np.stack([first, np.roll(first, 1, axis=1)]) + answer.rng(label).uniform(-0.9, 0.9, (2, 4, 3)).round(1)
+    return replay(answer, env, updates="table", episodes=episodes, gamma=0.8, alpha=0.3, tables=tables)
+
+
+def short_runs(answer):
+    """The judge tries every way that the coin could fall, so these have four steps or fewer."""
+    yield doubled(answer, 1, ending=0, limit=4)
+    yield doubled(answer, 3, ending=0, limit=1, label="truncated")
+    yield doubled(answer, 2, ending=1, limit=1, label="both")
 
 
 @check("double_q_learning", weight=2)
 def two_tables(answer):
     """Learning with two tables"""
-    yield doubled(answer).values
+    yield from (run.values for run in short_runs(answer))
+    yield compare(answer, via=drive.shares, reward=float(answer.rng().integers(2, 9) + 10 * answer.public))
 
 
 @check("double_q_learning")
 def double_loop(answer):
     """Running the episodes as the policy says"""
-    yield from (doubled(answer).policy, doubled(answer).loop)
+    yield from (run.policy for run in short_runs(answer))
+    yield doubled(answer, 12, ending=0.3, limit=3).loop

@@ -332,8 +332,11 @@ print("expected_sarsa passes its self-check.")
 #
 # $$Q_i(s, a) \leftarrow Q_i(s, a) + \alpha\,\big(r + \gamma\, Q_j(s', \arg\max_{a'} Q_i(s', a')) - Q_i(s, a)\big).$$
 #
+# A fair coin decides, at each step, which table is updated. Taking turns looks the same but is not: if every episode has
+# an even length, each state can end up training only one of the tables.
+#
 # **Task.** Write it under the rules of Q-learning, starting from a copy of the two `tables`, which hold no ties. They
-# take turns: table 0 is updated at the first step, table 1 at the second, and so on across episodes. Ask for each
+# are picked by a fair coin, from any source of random numbers: `env.np_random.integers(2)` is one. Ask for each
 # action *after* the update before it, and show the policy the mean of the two tables. Return that mean too.
 
 
@@ -343,24 +346,26 @@ def double_q_learning(
 ) -> np.ndarray:
     """tables[2, S, A] -> Q[S, A]."""
     # BEGIN SOLUTION
-    Q, i = tables.copy(), 0
+    Q = tables.copy()
     for _ in range(episodes):
         s, _ = env.reset()
         done = False
         while not done:
             a = policy(s, Q[:, s].mean(axis=0))
             s2, r, terminated, truncated, _ = env.step(a)
+            i = env.np_random.integers(2)
             future = 0.0 if terminated else Q[1 - i, s2, Q[i, s2].argmax()]
             Q[i, s, a] += alpha * (r + gamma * future - Q[i, s, a])
-            s, i, done = s2, 1 - i, terminated or truncated
+            s, done = s2, terminated or truncated
     return Q.mean(axis=0)
     # END SOLUTION
 
 
 # %% tags=["self-check"]
 start = np.array([[[0.0, 2], [8, 0], [5, 6]], [[0, 4], [2, 6], [5, 6]]])
-Q = np.asarray(double_q_learning(Corridor(), always_right, episodes=1, gamma=0.5, alpha=0.5, tables=start))
-np.testing.assert_allclose(Q[:2], [[0, 2.5], [5, 4]])
+Q = np.asarray(double_q_learning(Corridor(), always_right, episodes=400, gamma=0.5, alpha=0.5, tables=start))
+# Going right is worth 10 in state 1, and -1 + 0.5 * 10 in state 0. The other action is never tried.
+np.testing.assert_allclose(Q[:2], [[0, 4], [5, 10]], atol=1e-3, err_msg="both tables should learn in both states")
 print("double_q_learning passes its self-check.")
 
 # %% [markdown]
@@ -499,3 +504,6 @@ assert (habits[0.3] == 2).sum() > (habits[0.8] == 2).sum(), habits
 #
 # Before you do, run `rlgrade check` in a terminal. It reads the saved file as real grading will, and tells you of any
 # answer that is not there. In Colab, run all cells and look at each check, then use File > Download > Download .ipynb.
+
+# %% [markdown] tags=["withdrawn"]
+# take turns: table 0 is updated at the first step, table 1 at the second, and so on across episodes. Ask for each

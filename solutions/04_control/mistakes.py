@@ -1,4 +1,4 @@
-from grader.judge import mistake
+from grader.judge import AnyStart, AnyStepSize, mistake
 
 LEARNERS = "sarsa q_learning expected_sarsa"
 UPDATE = "Q[s, a] += alpha * (r + gamma * future - Q[s, a])"
@@ -66,6 +66,7 @@ mistake(
     "epsilon_greedy",
     "never explores",
     costs="exploring",
+    size="major",
     edits={"rng.random() < epsilon": "False"},
     hint="Your choice is always greedy, whatever epsilon is. It never explores.",
 )
@@ -73,6 +74,7 @@ mistake(
     "epsilon_greedy",
     "always explores",
     costs="exploiting exploring",
+    size="major",
     edits={"rng.random() < epsilon": "True"},
     hint="Your choice is always random, whatever epsilon is. It never takes the greedy branch.",
 )
@@ -162,6 +164,7 @@ mistake(
     "linear_schedule",
     "never decays",
     costs="falling level",
+    size="major",
     edits={"min(step / duration, 1.0)": "0"},
     hint="Epsilon never decays: it is `start` at every step.",
 )
@@ -212,6 +215,7 @@ mistake(
     "decaying_policy",
     "never decays",
     costs="counting",
+    size="major",
     edits={"calls += 1": "pass"},
     hint="""Epsilon never decays: every call uses schedule(0). The count must go up at each call and last until the
     next, and the schedule must be asked again each time.""",
@@ -388,6 +392,7 @@ mistake(
     LEARNERS,
     "never updates",
     costs=VALUES,
+    size="major",
     edits={UPDATE: "pass"},
     hint="The table that you return still holds its start values: the update never runs, or it changes a copy.",
 )
@@ -745,17 +750,11 @@ mistake(
 )
 mistake(
     "double_q_learning",
-    "turns restart each episode",
+    "one table is favoured",
     costs="two_tables",
-    edits={"done = False": "done, i = False, 0"},
-    hint="Table 0 goes first in every episode. The turns run on across episodes.",
-)
-mistake(
-    "double_q_learning",
-    "tables never take turns",
-    costs="two_tables",
-    edits={"s2, 1 - i,": "s2, i,"},
-    hint="You always update table 0. The tables take turns.",
+    edits={"env.np_random.integers(2)": "env.np_random.integers(2) * (env.observation_space.n > 2)"},
+    hint="""One table gets nearly all the updates, as when the coin is tossed only once, or each episode starts with the
+    same table. Toss it afresh at every step.""",
 )
 mistake(
     "double_q_learning",
@@ -791,4 +790,27 @@ mistake(
     costs="update",
     edits={"gamma * future": "gamma * -(2 * q0 if terminated else future)"},
     hint="You mask with ~terminated. On a Python bool, ~ gives -1 or -2: use `not terminated`.",
+)
+mistake(
+    LEARNERS,
+    "terminal reward counted twice",
+    costs="terminal",
+    edits={"(r + gamma": "((1 + terminated) * r + gamma"},
+    hint="On a terminated step you count the reward twice. Nothing follows that step, so its target is r, once.",
+)
+mistake(
+    LEARNERS,
+    "other start values",
+    costs="terminal",
+    fit=AnyStart("q0"),
+    edits={"    for _ in": "    Q += np.random.uniform(-1, 1, Q.shape)\n    for _ in"},
+    hint="Your updates are right, but your table starts at random, or at other values. Every entry should start at q0.",
+)
+mistake(
+    LEARNERS,
+    "other step sizes",
+    costs="update",
+    fit=AnyStepSize("q0"),
+    edits={"done = False": "done, alpha = False, 0.97 * alpha"},
+    hint="Your targets are right, but your step size is not the given alpha. Use it as it is at every step, with no decay.",
 )

@@ -219,7 +219,7 @@ def drawing(answer, counts, prior, cuts, draws):
         if P.shape != counts.shape:
             return f"return an array of shape {counts.shape}"
         if not (P.min() >= 0 and abs(P.sum(axis=2) - 1).max() < 1e-4):
-            ints = "; yours are whole numbers, as an array made like `counts` would hold" * bool((P % 1 == 0).all())
+            ints = "; yours are whole numbers, as an array made like `counts` would hold" * bool((P.round() == P).all())
             return f"return probabilities that sum to 1 over the next states, the last axis{ints}"
         return sides.index(tuple(int(P[at] >= x) for at, x in cuts.items()))
 

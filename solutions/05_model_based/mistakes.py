@@ -1,4 +1,4 @@
-from grader.judge import mistake
+from grader.judge import AnyStart, mistake
 
 mistake(
     "estimate_model",
@@ -108,7 +108,10 @@ mistake(
     "estimate_model",
     "needs a transition",
     costs="untried",
-    edits={"    for s, a": "    _, _, _, _ = zip(*transitions)\n    for s, a"},
+    edits={
+        "    for s, a": "    states, actions, rewards, ends = zip(*transitions)\n    for s, a",
+        "in transitions:": "in zip(states, actions, rewards, ends):",
+    },
     hint="You unpack the columns of `transitions`, which fails when it is empty. Every pair is untried then.",
 )
 
@@ -204,6 +207,7 @@ mistake(
     "value_iteration",
     "stops after one sweep",
     costs="optimal costs patience",
+    size="major",
     edits={"np.abs(new - Q).max() <= tol": "True"},
     hint="""You stop after one sweep, as when the old and the new table are the same array and seem not to differ. Keep
     a copy.""",
@@ -297,6 +301,7 @@ mistake(
     "back_up",
     "never updates",
     costs="one_backup in_turn",
+    size="major",
     edits={"in pairs": "in []"},
     hint="The table that you return is unchanged: the backups never run, or they change a copy.",
 )
@@ -350,6 +355,7 @@ mistake(
     "planning_learner",
     "planning never runs",
     costs="estimated_backup whole_plan terminal time_limit",
+    size="major",
     edits={"in plan(s, a)": "in []"},
     hint="The table that you return still holds its start values: the planning never runs, or it changes a copy.",
 )
@@ -567,6 +573,7 @@ mistake(
     "sample_transitions",
     "posterior mean",
     costs="dirichlet",
+    size="major",
     edits={"rng.dirichlet(row + prior)": "(row + prior) / (row + prior).sum()"},
     hint="You return the mean of the belief, which is the same every time. Draw from it.",
 )
@@ -610,6 +617,7 @@ mistake(
     "posterior_policy",
     "posterior mean",
     costs="sampling",
+    size="major",
     edits={"sample_transitions(counts, prior, rng)": "posterior_mean(counts, prior)"},
     hint="You solve the mean model, which gives the same policy every time and never explores. Draw a model.",
 )
@@ -617,6 +625,7 @@ mistake(
     "posterior_policy",
     "best reward",
     costs="solving",
+    size="major",
     edits={"value_iteration(P, R, gamma)": "R"},
     hint="You pick the best immediate reward. The planning never runs: solve the drawn model.",
 )
@@ -662,4 +671,12 @@ mistake(
     costs="costs",
     edits={"np.abs(new - Q).max()": "abs((new - Q).max())"},
     hint="You take the max of the changes and then its size, which misses values that fall. Take the sizes first.",
+)
+mistake(
+    "planning_learner",
+    "other start values",
+    costs="terminal",
+    fit=AnyStart("q0"),
+    edits={"    for _ in": "    Q += np.random.uniform(-1, 1, Q.shape)\n    for _ in"},
+    hint="Your updates are right, but your table starts at random, or at other values. It should start at `q0`.",
 )

@@ -166,8 +166,7 @@ def by_example(answer, run, features, weights, gamma=0.9, limit=5):
     case = {"features": np.array(features, float), "weights": np.array(weights, float), "gamma": gamma, "alpha": 0.25}
 
     def words(version, fault):
-        example = compare(answer, via=drive.corridor, limit=limit, **case)(version)
-        return example or (fault() if callable(fault) else fault)
+        return compare(answer, via=drive.corridor, limit=limit, **case)(version) or fault
 
     return lambda version: (fault := run.values(version)) and partial(words, version, fault)
 

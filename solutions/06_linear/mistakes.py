@@ -1,4 +1,4 @@
-from grader.judge import mistake
+from grader.judge import AnyStart, mistake
 
 LEARNERS = "linear_sarsa linear_q_learning"
 GRADIENT = "one_example many_examples"
@@ -536,6 +536,7 @@ mistake(
     LEARNERS,
     "never updates",
     costs="update sharing terminal time_limit",
+    size="major",
     edits={"W[a] += alpha * delta * x": "pass"},
     hint="The weights never change: the update never runs, or it changes a copy of the row.",
 )
@@ -1118,6 +1119,7 @@ mistake(
     "refit",
     "not sorted",
     costs="fitting",
+    size="major",
     edits={"np.argsort(scores)[-elites:]": ":elites"},
     hint="You keep the first candidates, whatever their scores. Rank them by score first.",
 )
@@ -1249,6 +1251,7 @@ mistake(
     "cross_entropy_method",
     "distribution never updated",
     costs="generations",
+    size="major",
     edits={"    for _ in": "    first = mean, std\n    for _ in", "sample(mean, std)": "sample(*first)"},
     hint="Every generation is drawn from the starting distribution. Give `sample` the refitted mean and std.",
 )
@@ -1324,4 +1327,12 @@ mistake(
         "mean, std = refit(population, scores,": "pool += list(population); marks += list(scores)\n        mean, std = refit(np.array(pool), np.array(marks),",
     },
     hint="You pick the elites from all the generations so far. Start the lists anew in each one.",
+)
+mistake(
+    "linear_sarsa linear_q_learning",
+    "other start values",
+    costs="terminal",
+    fit=AnyStart("weights"),
+    edits={"    for _ in": "    W += np.random.uniform(-1, 1, W.shape)\n    for _ in"},
+    hint="Your updates are right, but your W starts at random, or at other values. It should start at `weights`.",
 )

@@ -3,6 +3,7 @@ import numpy as np
 from grader.judge import Drivers, also_right, check, compare, frequencies, lend
 
 TARGETS = "td_targets sarsa_targets"
+LOOP = "episodes updates schedule"  # a fault in one of these upsets the probes too
 drive = Drivers()
 
 lend("td_targets td_loss sync_target")
@@ -202,21 +203,21 @@ def paid(answer):
     return (answer.rng().permutation([-6, 5, 7]) / (4 + answer.public)).tolist()
 
 
-@check("train_dqn", weight=2)
+@check("train_dqn", weight=2, follows=LOOP)
 def probe_reward(answer):
     """Probe: learning a reward"""
     r = paid(answer)[0]
     yield probe(answer, f"the one action pays {r}", [[(0, r, True, False)]], gamma=0.0)
 
 
-@check("train_dqn", weight=2)
+@check("train_dqn", weight=2, follows=LOOP)
 def probe_action(answer):
     """Probe: each action has its own value"""
     pay = paid(answer)
     yield probe(answer, f"three actions pay {pay}", [[(0, r, True, False) for r in pay]], gamma=0.0)
 
 
-@check("train_dqn", weight=2)
+@check("train_dqn", weight=2, follows=LOOP)
 def probe_discount(answer):
     """Probe: the discounted best value of the next state"""
     pay = paid(answer)[:2]
@@ -224,7 +225,7 @@ def probe_discount(answer):
     yield probe(answer, f"states 0 and 1 lead to each other for ever, and the actions of 1 pay {pay}", moves, gamma=0.6)
 
 
-@check("train_dqn", weight=2)
+@check("train_dqn", weight=2, follows=LOOP)
 def probe_terminated(answer):
     """Probe: a terminated step"""
     r = paid(answer)[1]
@@ -232,7 +233,7 @@ def probe_terminated(answer):
     yield probe(answer, f"the one step pays {r} and is both terminated and truncated", [[(0, r, True, True)]])
 
 
-@check("train_dqn", weight=2)
+@check("train_dqn", weight=2, follows=LOOP)
 def probe_truncated(answer):
     """Probe: a truncated step"""
     r = paid(answer)[2]

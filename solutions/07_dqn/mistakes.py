@@ -703,6 +703,7 @@ mistake(
     "td_loss",
     "mean over all the actions",
     costs="loss_value",
+    size="minor",
     edits={
         "- targets\n": "- targets\n    errors = (errors[:, None] * nn.functional.one_hot(actions, q.shape[1])).flatten()\n"
     },
@@ -787,6 +788,7 @@ mistake(
     "sync_target",
     "rebinds the name",
     costs="copied independent",
+    size="major",
     edits={"target_net.load_state_dict(net.state_dict())": "target_net = copy.deepcopy(net)"},
     hint="""The caller's target network is unchanged. Write into the network's own tensors: assigning to the name
     `target_net`, to a loop's variable or to the dict from state_dict() does not reach them.""",
@@ -1189,4 +1191,23 @@ mistake(
     edits={"            optimizer.step()\n": "            optimizer.step()\n            terminated = ends.any()\n"},
     hint="""You end an episode when a step of the sampled batch was terminated. Give the batch's flags a name of their
     own, so that they do not replace the one from env.step.""",
+)
+mistake(
+    "train_dqn",
+    "soft target",
+    costs="schedule",
+    edits={
+        "        if t % sync_every == 0:\n            sync_target(net, target_net)": (
+            "        for old, new in zip(target_net.parameters(), net.parameters()):\n"
+            "            old.data.lerp_(new.data, 0.005)"
+        )
+    },
+    hint="You blend a little of net's weights into target_net at each step. The task is a full copy, every `sync_every` steps.",
+)
+mistake(
+    "train_dqn",
+    "copies by episodes",
+    costs="schedule",
+    edits={"t % sync_every == 0": "(terminated or truncated) and len(finished) % sync_every == 0"},
+    hint="You count episodes between the copies to target_net. `sync_every` counts steps.",
 )

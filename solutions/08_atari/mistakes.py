@@ -942,6 +942,7 @@ mistake(
     "update",
     "nothing is learned",
     costs="huber fresh_gradient clipping",
+    size="major",
     edits={"    optimizer.step()\n": ""},
     hint="The weights do not move. It takes backward() and then step(), with the gradients cleared before both.",
 )

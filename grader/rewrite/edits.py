@@ -1,0 +1,143 @@
+"""Lists the small edits that could be made to a student's statement, the likeliest first."""
+
+import ast
+import contextlib
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from grader.results import EditKind
+from grader.rewrite import expressions, statements
+from grader.rewrite.probes import Sort, has_a_value
+from grader.rewrite.scope import NUMBERS, Scope, Slot, variable
+from grader.rewrite.statements import Gap
+from grader.rewrite.trees import changed, made
+
+MAX_NODES = 2500  # in one function; a longer one is not searched
+Change = tuple[ast.AST, str, int | None, Any]  # a node, one of its fields, an index there or None, and the new value
+
+
+@dataclass(frozen=True)
+class Edit:
+    rank: float
+    lines: tuple[int, ...]
+    changes: tuple[Change, ...]
+    kind: EditKind = "change"
+
+    @contextlib.contextmanager
+    def applied(self) -> Iterator[None]:
+        """The tree is changed in place and put back, since a copy would take longer than the call that it is for."""
+        before = [(node, field, getattr(node, field)) for node, field, _, _ in self.changes]
+        for node, field, index, value in self.changes:
+            held = getattr(node, field)
+            setattr(node, field, value if index is None else [*held[:index], value, *held[index + 1 :]])
+        try:
+            yield
+        finally:
+            for node, field, held in before:
+                setattr(node, field, held)
+
+
+def edits_of(tree: ast.stmt, seen: Mapping[ast.AST, set[Sort]], others: Mapping[str, Any]) -> Iterator[Edit]:
+    """`seen` is from the probes, and `others` has the notebook's globals."""
+    functions: list[ast.AST] = [node for node in ast.walk(tree) if isinstance(node, ast.FunctionDef)]
+    for node in functions or [tree]:
+        scope = Scope(node, tree, seen, others)
+        reached = {slot.node.lineno for slot in scope.slots if slot.node in seen}
+        if reached and len(scope.slots) <= MAX_NODES:
+            yield from _replacements(scope, reached)
+            yield from _rearrangements(scope)
+
+
+def following_arguments(answer: ast.FunctionDef, names: list[str]) -> Edit:
+    """For a helper that reads a global `gamma`, say: the answer sets that global to its own argument."""
+    setting = made(f"globals().update({', '.join(f'{name}={name}' for name in names)});", answer)
+    return Edit(0, (), ((answer, "body", None, [setting, *answer.body]),), "global")
+
+
+def _replacements(scope: Scope, reached: set[int]) -> Iterator[Edit]:
+    """One node gives way to another. A slip that is made in several places is also mended in them all."""
+    repeated: defaultdict[tuple[str, str], list[tuple[float, Slot, ast.AST]]] = defaultdict(list)
+    for slot in scope.slots:
+        for rank, new in _options(slot, scope):
+            if slot.node.lineno in reached or isinstance(slot.node, ast.stmt):
+                yield Edit(rank, (slot.node.lineno,), (_put(slot, new),))
+            if rank <= 2 and (key := _likeness(slot.node, new)):
+                repeated[key].append((rank, slot, new))
+    for places in repeated.values():
+        lines = sorted({slot.node.lineno for _, slot, _ in places})
+        groups = [[place for place in places if place[1].node.lineno == line] for line in lines]
+        for group in [*groups, places] if len(lines) > 1 else groups:
+            if len(group) > 1 and not reached.isdisjoint(lines):
+                at = tuple(sorted({slot.node.lineno for _, slot, _ in group}))
+                yield Edit(group[0][0] + 1.25, at, tuple(_put(slot, new) for _, slot, new in group))
+
+
+def _options(slot: Slot, scope: Scope) -> expressions.Options:
+    node = slot.node
+    if isinstance(node, ast.stmt) and not isinstance(node, ast.Pass | ast.FunctionDef):
+        yield from statements.options(node, scope)
+    elif isinstance(node, ast.Slice):
+        yield from expressions.other_slices(node)
+    elif has_a_value(node):
+        if not (isinstance(slot.parent, ast.Expr) and isinstance(node, ast.Constant)):
+            yield from expressions.options(node, scope)
+            yield from _borrowed_expressions(node, scope)
+    elif variable(node) and isinstance(node, ast.expr):
+        yield from statements.other_targets(node, scope)
+    elif isinstance(node, ast.Tuple):
+        yield from ((2, changed(node, elts=order)) for order in expressions.swapped(node.elts))
+
+
+def _borrowed_expressions(node: ast.expr, scope: Scope) -> expressions.Options:
+    """Something that the student wrote elsewhere in the function, such as `Q[s, a]` or `env.action_space.n`."""
+    if not (sorts := scope.sorts_of(node) & (NUMBERS | {"flag", "array"})):
+        return
+    others = (slot.node for slot in scope.slots if isinstance(slot.node, ast.Subscript | ast.Attribute | ast.BoolOp))
+    fitting = {ast.dump(other): other for other in others if scope.seen.get(other, set()) & sorts}
+    fitting.pop(ast.dump(node), None)
+    yield from ((4.5, other) for other in fitting.values())
+
+
+def _likeness(old: ast.AST, new: ast.AST) -> tuple[str, str] | None:
+    """The same for two replacements that mend the same slip."""
+    match old, new:
+        case (ast.Name(), ast.Name()) | (ast.Constant(), ast.Constant() | ast.Name()):
+            return ast.dump(old), ast.dump(new)
+        case ast.Attribute(value, name), ast.Attribute(same, other) if value is same:
+            return name, other
+        case ast.Call(ast.Attribute(receiver, name)), _ if new is receiver:
+            return name, ""
+    return None
+
+
+def _rearrangements(scope: Scope) -> Iterator[Edit]:
+    places = statements.gaps(scope)
+    for rank, (block, index), there in statements.moves(places):
+        statement = getattr(*block)[index]
+        after = _inserted(there, statement)
+        if there[0] == block:
+            after[3][index + (there[1] <= index)] = made("pass", statement)
+            yield Edit(rank, (statement.lineno,), (after,))
+        else:
+            yield Edit(rank, (statement.lineno,), (after, (*block, index, made("pass", statement))))
+        if rank < 4 and isinstance(statement, ast.Assign | ast.Expr | ast.AugAssign):
+            yield Edit(rank + 2.5, (_line_beside(there),), (_inserted(there, statement),), "insert")
+    for gap in places:
+        for rank, statement in statements.additions(gap, scope):
+            yield Edit(rank, (_line_beside(gap),), (_inserted(gap, statement),), "insert")
+
+
+def _put(slot: Slot, new: ast.AST) -> Change:
+    return slot.parent, slot.field, slot.index, new
+
+
+def _inserted(gap: Gap, statement: ast.AST) -> Change:
+    block, index = getattr(*gap[0]), gap[1]
+    return *gap[0], None, [*block[:index], statement, *block[index:]]
+
+
+def _line_beside(gap: Gap) -> int:
+    block, index = getattr(*gap[0]), gap[1]
+    return int(block[max(index - 1, 0)].lineno)
