@@ -11,7 +11,7 @@ import filelock
 from grader.course.assignment import Assignment, built_in, titles
 from grader.errors import UserError
 from grader.feedback import files
-from grader.gradebook import changes, receiving, store, trainers
+from grader.gradebook import changes, receiving, store, trainers, upgrade
 from grader.gradebook.crews import Where, crew_for
 from grader.gradebook.deciding import record_times
 from grader.gradebook.entries import Change, Sheet, now
@@ -79,7 +79,7 @@ def run(
         if paths and not submissions:
             raise UserError(f"There are no notebooks in {', '.join(map(str, paths))}.")
         # An empty folder does not take away a mark.
-        submissions = [s for s in submissions if s.notebooks or s.student not in known]
+        submissions = upgrade.recognised(book, [s for s in submissions if s.notebooks or s.student not in known])
         checks, hashes = assignment.fingerprint(), receiving.receive(book, submissions, jobs)
         done.sheet = receiving.sheet_of(assignment, checks)
         with book.writing():

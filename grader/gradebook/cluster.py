@@ -24,8 +24,9 @@ from grader.errors import UserError
 from grader.gradebook import trainers, workers
 from grader.gradebook.trainers import Waiting
 from grader.gradebook.workers import Graded, Job
-from grader.intake.copies import Kept, KeptFile
+from grader.intake.copies import Kept, KeptFile, in_memory
 from grader.intake.discover import MAX_CANDIDATES, Submission
+from grader.intake.helpers import sources
 from grader.intake.notebook import Unreadable
 from grader.processes import cores
 
@@ -147,7 +148,8 @@ def _packed(submission: Submission) -> Submission:
             files.append(KeptFile(file.parts, Path(), content=content))
         except Unreadable as error:
             files.append(KeptFile(file.parts, Path(), problem=str(error)))
-    return Kept(submission.student, tuple(files), submission.others, original=fingerprint)
+    helpers = in_memory(submission.student, sources(submission.helpers))
+    return Kept(submission.student, tuple(files), submission.others, helpers=helpers, original=fingerprint)
 
 
 def _own_job(assignment: str, fingerprint: str) -> Job:

@@ -9,6 +9,7 @@ from grader.results import Result
 
 # The subjects of decisions, other than an exercise's name.
 TOTAL, EXTENSION, TIME, PICK, PERSON, DROP = ":total", ":extension", ":time", ":pick", ":person", ":drop"
+ALIAS = ":alias"  # no marker's: its value is the hash that the submission has with its helper files. See upgrade.py.
 WAIVED = "waived"  # as an extension's value
 
 

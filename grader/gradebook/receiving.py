@@ -43,8 +43,9 @@ def receive(book: Gradebook, submissions: Sequence[Submission], jobs: int) -> di
         for s in submissions
         if last.get((s.student, s.origin.lms)) != (hashes[s.student], s.origin)
     )
-    kept = book.kept()
-    waiting = list({hashes[s.student]: s for s in submissions if hashes[s.student] not in kept}.items())
+    kept, aliases = book.kept(), book.aliases()
+    by_files = {aliases.get((s.student, hashes[s.student]), hashes[s.student]): s for s in submissions}
+    waiting = [(fingerprint, s) for fingerprint, s in by_files.items() if fingerprint not in kept]
     size = AT_A_TIME
     while waiting:
         try:
@@ -86,6 +87,6 @@ def outdated(term: Term, given: dict[str, str] | None = None) -> list[list[Submi
         for turn, one in enumerate(reversed(wanted)):
             attempt = attempts.get((student, one))
             current = attempt and attempt.checks == term.sheet.checks and attempt.result.status != "error"
-            if not current and one != (given or {}).get(student) and (copy := term.book.copy(one)):
+            if not current and one != (given or {}).get(student) and (copy := term.book.copy(one, student)):
                 rounds[turn].append(restored(student, one, copy[0]))
     return [rounds[turn] for turn in sorted(rounds, reverse=True)]

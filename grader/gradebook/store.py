@@ -10,7 +10,7 @@ import msgspec
 from msgspec.structs import astuple, replace
 
 from grader.errors import UserError
-from grader.gradebook.entries import Attempt, Change, Decision, Handin, now
+from grader.gradebook.entries import ALIAS, Attempt, Change, Decision, Handin, now
 from grader.intake.downloads import Origin
 from grader.results import Figure, Result
 
@@ -170,7 +170,18 @@ class Gradebook:
     def kept(self) -> set[str]:
         return {submission for (submission,) in self.db.execute("SELECT submission FROM copies")}
 
-    def copy(self, submission: str) -> tuple[bytes, bytes] | None:
+    def aliases(self) -> dict[tuple[str, str], str]:
+        """By student: the hash of a submission's files for the hash that it is stored under, where the two differ.
+
+        The two change places, so the notebook without its helpers is still another submission.
+        """
+        rows = self.db.execute("SELECT student, submission, value FROM decisions WHERE subject = ?", [ALIAS])
+        return {(who, one): other for who, old, new in rows for one, other in ((old, new), (new, old))}
+
+    def copy(self, submission: str, student: str = "") -> tuple[bytes, bytes] | None:
+        """Copies go by the hash of the files, which takes the student to find if the submission has an alias."""
+        if student:
+            submission = self.aliases().get((student, submission), submission)
         query = "SELECT texts, outputs FROM copies WHERE submission = ?"
         row: tuple[bytes, bytes] | None = self.db.execute(query, [submission]).fetchone()
         return row

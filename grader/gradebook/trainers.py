@@ -33,7 +33,7 @@ def waiting(term: Term, given: Mapping[tuple[str, str], Submission]) -> list[Wai
     for standing in term.standings():
         student, attempt = standing.student, standing.attempt
         if attempt.checks == term.sheet.checks and any(map(is_waiting, standing.result.exercises)):
-            copy, key = term.book.copy(attempt.submission), (student, attempt.submission)
+            copy, key = term.book.copy(attempt.submission, student), (student, attempt.submission)
             if submission := given.get(key) or (copy and restored(*key, copy[0])):
                 found.append((submission, term.book.with_figures(attempt.result, attempt.id), attempt.submission))
     return found

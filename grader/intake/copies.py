@@ -1,4 +1,4 @@
-"""The copy of a submission that the gradebook keeps: every cell's text, and its outputs up to a limit.
+"""The copy of a submission that the gradebook keeps: every cell's text, the helper files, and outputs up to a limit.
 
 It is enough to show the notebook and to grade it again without the download. Making it parses an
 untrusted file, so `copy_of` is for a process under `limited`.
@@ -8,7 +8,7 @@ import base64
 import contextlib
 import sys
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -20,6 +20,7 @@ from msgspec import Struct
 from grader.intake import notebook
 from grader.intake.discover import MAX_CANDIDATES, Submission
 from grader.intake.files import File
+from grader.intake.helpers import sources
 
 MAX_OUTPUTS = 2 << 20  # for all of a student's notebooks
 MAX_TEXT = 10_000
@@ -34,6 +35,14 @@ class Text(Struct, frozen=True):
     name: str
     cells: list[tuple[str, str]]  # the kind and the source
     problem: str = ""
+
+
+class Copy(Struct, frozen=True, array_like=True):
+    """All but the outputs."""
+
+    texts: list[Text]
+    others: tuple[str, ...]
+    helpers: dict[str, bytes] | None = None  # None if the release that made the copy did not read them
 
 
 class Output(Struct, frozen=True):
@@ -100,23 +109,33 @@ def copy_of(submission: Submission) -> tuple[bytes, bytes] | None:
                     outputs += _within(MAX_OUTPUTS // len(submission.notebooks), list(_outputs(cells, number)))
                 except notebook.Unreadable as error:
                     texts.append(Text(file.name, [], str(error)))
-            packed = zlib.compress(msgspec.msgpack.encode((texts, submission.others)), 1)
+            copy = Copy(texts, submission.others, sources(submission.helpers))
+            packed = zlib.compress(msgspec.msgpack.encode(copy), 1)
             return (packed, msgspec.msgpack.encode(outputs)) if len(packed) <= 4 * MAX_OUTPUTS else None
     except Exception:  # whatever it is, the notebook is still graded, and so are the others
         return None
 
 
-def texts_of(packed: bytes) -> tuple[list[Text], tuple[str, ...]]:
-    return msgspec.msgpack.decode(zlib.decompress(packed), type=tuple[list[Text], tuple[str, ...]])
+def unpacked(packed: bytes) -> Copy:
+    return msgspec.msgpack.decode(zlib.decompress(packed), type=Copy)
 
 
 def restored(student: str, fingerprint: str, packed: bytes) -> Submission:
-    texts, others = texts_of(packed)
-    files = []
-    for text in texts:
+    copy, files = unpacked(packed), []
+    for text in copy.texts:
         content = msgspec.json.encode({"cells": [{"cell_type": kind, "source": source} for kind, source in text.cells]})
         files.append(KeptFile((student, text.name), Path(), problem=text.problem, content=zlib.compress(content, 1)))
-    return Kept(student, tuple(files), others, original=fingerprint)
+    return Kept(
+        student, tuple(files), copy.others, helpers=in_memory(student, copy.helpers or {}), original=fingerprint
+    )
+
+
+def in_memory(student: str, helpers: Mapping[str, bytes]) -> tuple[KeptFile, ...]:
+    """Files that `sources` turns back into these."""
+    return tuple(
+        KeptFile((student, *name.split("/")), Path(), content=zlib.compress(source, 0))
+        for name, source in helpers.items()
+    )
 
 
 def _outputs(cells: list[notebook.Cell], file: int) -> Iterator[Output]:

@@ -5,7 +5,7 @@ import hashlib
 import os
 import re
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -24,6 +24,7 @@ from grader.intake.files import (
     unzipped,
     walk,
 )
+from grader.intake.helpers import among, sources
 from grader.intake.notebook import Unreadable
 
 MAX_CANDIDATES = 20
@@ -36,6 +37,7 @@ class Submission:
     notebooks: tuple[File, ...]
     others: tuple[str, ...]  # names of files that are not notebooks
     origin: Origin = NO_ORIGIN
+    helpers: tuple[File, ...] = ()  # the .py files that a notebook may import
 
     def fingerprint(self) -> str:
         """Changes when anything does that could change the result."""
@@ -46,6 +48,8 @@ class Submission:
             except (Unreadable, OSError) as error:
                 content = str(error)
             digest.update(repr((file.name, content)).encode())
+        for name, source in sorted(sources(self.helpers).items()):
+            digest.update(repr((name, hashlib.sha256(source).hexdigest())).encode())
         return digest.hexdigest()
 
 
@@ -83,13 +87,21 @@ def discover(
                 files[_student(file)][file.path.absolute(), file.members] = file
             else:
                 loose.append(file.name)
-    submissions = []
-    for student, theirs in sorted(files.items()):
-        own = sorted(theirs.values(), key=lambda file: file.parts)
-        others = tuple(file.name for file in own if file.parts[-1] and not is_candidate(file))
-        origin = max((file.origin for file in own), key=lambda origin: (origin.upload, origin.lms))
-        submissions.append(Submission(student, tuple(filter(is_candidate, own)), others[:MAX_OTHERS], origin))
-    return submissions, sorted(loose)
+    return [_submission(student, theirs.values()) for student, theirs in sorted(files.items())], sorted(loose)
+
+
+def of_one_student(student: str, folder: Path) -> Submission:
+    """All that is in the folder, however it is laid out."""
+    forget_zips()
+    return _submission(student, opened([replace(file, parts=(student, *file.parts)) for file in walk(folder)]))
+
+
+def _submission(student: str, files: Iterable[File]) -> Submission:
+    own = sorted(files, key=lambda file: file.parts)
+    notebooks = tuple(filter(is_candidate, own))
+    others = tuple(file.name for file in own if file.parts[-1] and not is_candidate(file))
+    origin = max((file.origin for file in own), key=lambda origin: (origin.upload, origin.lms), default=NO_ORIGIN)
+    return Submission(student, notebooks, others[:MAX_OTHERS], origin, among(own) if notebooks else ())
 
 
 def _given(path: Path, out: Path) -> tuple[str, list[File]]:
@@ -176,7 +188,7 @@ def _unwrapped(files: list[File], stem: str) -> list[File]:
         return files
     if not inside or (len(inside) == 1 and tops != {stem}):
         return files
-    return [File(file.parts[1:], file.path, file.members) for file in files if any(file.parts[1:])]
+    return [replace(file, parts=file.parts[1:]) for file in files if any(file.parts[1:])]
 
 
 def _student(file: File) -> str:

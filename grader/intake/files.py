@@ -3,8 +3,10 @@
 import contextlib
 import io
 import os
+import stat
 import unicodedata
 import zipfile
+from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import lru_cache
@@ -31,6 +33,7 @@ class File:
     members: tuple[str, ...] = ()
     problem: str = ""
     origin: Origin = NO_ORIGIN
+    size: int | None = None  # known for a .py file, unless it is a link
 
     @property
     def name(self) -> str:
@@ -56,10 +59,11 @@ class File:
             raise Unreadable(f"The file cannot be taken out of its zip: {str(error)[:200]}.") from None
 
 
-def walk(top: Path, out: Path) -> Iterator[File]:
-    waiting: list[tuple[Path, tuple[str, ...]]] = [(top, ())]
+def walk(top: Path, out: Path | None = None) -> Iterator[File]:
+    """What is under `top`, the nearest first, apart from the folder `out`."""
+    waiting: deque[tuple[Path, tuple[str, ...]]] = deque([(top, ())])
     while waiting:
-        folder, parts = waiting.pop()
+        folder, parts = waiting.popleft()
         try:
             entries = list(os.scandir(folder))
         except OSError as error:
@@ -76,10 +80,17 @@ def walk(top: Path, out: Path) -> Iterator[File]:
                     waiting.append((path, place))
                     yield File((*place, ""), path)  # so that an empty folder is still a student
             elif entry.is_file(follow_symlinks=False):
-                yield File(place, path)
+                yield File(place, path, size=_size(entry) if entry.name.endswith(".py") else None)
             elif not parts or is_notebook(File(place, path)):
                 # A link could lead to a classmate's notebook, and a pipe would never end.
                 yield File(place, path, problem="It is a link or a special file, and those are not followed.")
+
+
+def _size(entry: os.DirEntry[str]) -> int | None:
+    try:
+        return entry.stat().st_size
+    except OSError:
+        return None
 
 
 def opened(files: list[File]) -> list[File]:
@@ -100,6 +111,7 @@ def opened(files: list[File]) -> list[File]:
         # A zip may hold a whole Python installation, and a few names are enough to say what was there.
         others = sorted((inner for inner in held if not is_candidate(inner)), key=lambda f: (not f.parts[-1], f.parts))
         found += [*filter(is_candidate, held), *others[:MAX_OTHERS]]
+        found += [inner for inner in others[MAX_OTHERS:] if is_python(inner) or environment_of(inner)]  # for helpers.py
     return found
 
 
@@ -107,20 +119,21 @@ def unzipped(file: File) -> list[File]:
     """What is in the zip, as if it were a folder named without the .zip."""
     parts = (*file.parts[:-1], file.parts[-1][:-4]) if file.parts else ()
     try:
-        names = _archive(File((), file.path, file.members), os.getpid()).namelist()
-        if len(names) > MAX_ZIP_ENTRIES:
+        entries = _archive(File((), file.path, file.members), os.getpid()).infolist()
+        if len(entries) > MAX_ZIP_ENTRIES:
             raise Unreadable(f"it has more than {MAX_ZIP_ENTRIES:,} entries")
     except Exception as error:
         return [replace(file, problem=f"The zip cannot be opened: {str(error).rstrip('.')}.")]
     found = [replace(file, parts=(*parts, ""))] if parts else []
-    for name in names:
-        path = name.replace("\\", "/")
+    for entry in entries:
+        path = entry.filename.replace("\\", "/")
         with contextlib.suppress(UnicodeError):  # macOS writes UTF-8, but leaves it marked as the DOS code page
             path = path.encode("cp437").decode()
         inner = [clean(part) for part in PurePosixPath(path).parts if part not in ("/", "..")]
         if inner and not any(map(_is_clutter, inner)):
             place = (*parts, *inner, *([""] if path.endswith("/") else []))
-            found.append(File(place, file.path, (*file.members, name), origin=file.origin))
+            size = None if stat.S_ISLNK(entry.external_attr >> 16) else entry.file_size
+            found.append(File(place, file.path, (*file.members, entry.filename), origin=file.origin, size=size))
     return found
 
 
@@ -165,6 +178,17 @@ def is_notebook(file: File) -> bool:
 
 def is_candidate(file: File) -> bool:
     return is_notebook(file) or bool(file.problem)
+
+
+def is_python(file: File) -> bool:
+    return file.parts[-1].endswith(".py") and not file.problem
+
+
+def environment_of(file: File) -> tuple[str, ...]:
+    """The folder that this file shows to be a virtual environment, if it is such a file."""
+    if "conda-meta" in file.parts:
+        return file.parts[: file.parts.index("conda-meta")]
+    return file.parts[:-1] if file.parts[-1] == "pyvenv.cfg" else ()
 
 
 def is_zip(file: File) -> bool:

@@ -1,4 +1,4 @@
-"""Takes from each student's repo the notebooks of the last push before their deadline.
+"""Takes from each student's repo the notebooks and helper files of the last push before their deadline.
 
 Nothing is cloned or checked out. Files are chosen from a listing that gives their sizes, and read
 one by one, so no hook, submodule, filter, link or large file of a student's reaches this machine.
@@ -20,13 +20,14 @@ import msgspec
 from grader.course.assignment import titles
 from grader.errors import UserError
 from grader.feedback.files import as_csv, write
+from grader.intake import helpers
 from grader.intake.discover import MAX_CANDIDATES
 from grader.intake.files import CLUTTER, File, is_notebook
 from grader.platforms.classroom import SETTINGS, Classroom, Homework
 from grader.platforms.github import AT_ONCE, Entry, Failed, GitHub, Push, Repo
 
 MAX_BYTES = 50 << 20  # of one student's notebooks. They are committed, and GitHub warns of larger files.
-MAX_LATE_PUSHES = 30  # that are looked through for the one that brought the notebooks
+MAX_LATE_PUSHES = 30  # that are looked through for the one that brought the work
 MINUTE = timedelta(minutes=1)  # as in the late policy, 23:59:30 meets a deadline of 23:59
 SETTLING = timedelta(minutes=5)  # for a last-second push to show in GitHub's log
 
@@ -46,6 +47,13 @@ class Collected(msgspec.Struct):
     def is_current(self, work: Homework) -> bool:
         """False once the student's deadline has been moved."""
         return (self.due_at, self.closed_at) == _window(work, self.student)
+
+
+class Chosen(msgspec.Struct):
+    """What to take from one commit."""
+
+    notebooks: list[Entry] = []
+    helpers: dict[str, Entry] = {}  # by the path that each is imported from
 
 
 def collected(work: Homework) -> dict[int, Collected]:
@@ -112,51 +120,64 @@ def _collect(work: Homework, repos: list[Repo], github: GitHub) -> Iterator[tupl
 
 def _take(work: Homework, student: str, repo: Repo, earlier: Collected | None, github: GitHub) -> Collected:
     row = Collected(student, repo.full_name, repo.id, *_window(work, student))
-    push, notebooks, row.note = _handed_in(work, student, repo, github)
+    push, chosen, row.note = _handed_in(work, student, repo, github)
     if push:
         row.commit, row.pushed_at = push.after, _utc(push.timestamp)
-    files: dict[str, bytes] = {}
-    for file in notebooks:
-        name = _plain(file.path[: file.path.lower().rindex(".ipynb")])
-        while f"{name}.ipynb".lower() in map(str.lower, files):
-            name += "_"
-        files[f"{name}.ipynb"] = github.read(repo, file)
+    files = {name: github.read(repo, file) if file.size else b"" for name, file in _places(chosen).items()}
     folder = work.submissions / student
-    if earlier and not files and any(folder.glob("*.ipynb")):
+    if earlier and not files and any(folder.rglob("*.ipynb")):
         row.commit, row.pushed_at = earlier.commit, earlier.pushed_at
         row.note += " The notebook that was collected earlier still counts."
         return row
     if folder.exists():
         shutil.rmtree(folder)
-    folder.mkdir(parents=True)
     for name, data in (files or {".keep": b""}).items():  # git keeps no empty folder
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_bytes(data)
     return row
 
 
-def _handed_in(work: Homework, student: str, repo: Repo, github: GitHub) -> tuple[Push | None, list[Entry], str]:
-    """The last push in time. If it is late but left the notebooks alone, then the earlier one that brought them."""
+def _places(chosen: Chosen) -> dict[str, Entry]:
+    """Where each file goes in the student's folder. The repo's folders are kept only if imports could need them."""
+    wanted = [(file.path[: file.path.lower().rindex(".ipynb")], ".ipynb", file) for file in chosen.notebooks]
+    wanted += [(path.removesuffix(".py"), ".py", file) for path, file in chosen.helpers.items()]
+    places: dict[str, Entry] = {}
+    for stem, suffix, file in wanted:
+        parts = stem.split("/") if chosen.helpers and len(stem) <= helpers.MAX_PATH else [stem]
+        name = "/".join(map(_plain, parts))
+        while (name + suffix).lower() in map(str.lower, places):
+            name += "_"
+        places[name + suffix] = file
+    return places
+
+
+def _handed_in(work: Homework, student: str, repo: Repo, github: GitHub) -> tuple[Push | None, Chosen, str]:
+    """The last push in time. If it is late but left the work alone, then the earlier one that brought it."""
     due, closes = work.rules.due(student) + MINUTE, work.rules.closes(student) + MINUTE
     pushes = (push for push in github.pushes(repo) if push.timestamp < closes)
     if not (push := next(pushes, None)):
-        return None, [], "Nothing was pushed to the default branch in time."
-    notebooks, note = _notebooks(work, github.files(repo, push.after))
+        return None, Chosen(), "Nothing was pushed to the default branch in time."
+    chosen, note = _chosen(work, github.files(repo, push.after))
     for earlier in islice(pushes, MAX_LATE_PUSHES if push.timestamp >= due else 0):
-        if _notebooks(work, github.files(repo, earlier.after))[0] != notebooks:
+        if _chosen(work, github.files(repo, earlier.after))[0] != chosen:
             break
         if (push := earlier).timestamp < due:
             break
-    return push, notebooks, note
+    return push, chosen, note
+
+
+def _chosen(work: Homework, files: list[Entry]) -> tuple[Chosen, str]:
+    """With a note on any notebooks that are left."""
+    seen = {f.path: f for f in files if not any(part.startswith(".") or part in CLUTTER for part in f.path.split("/"))}
+    notebooks, note = _notebooks(work, list(seen.values()))
+    listed = [File(("student", *path.split("/")), Path(), (path,), size=file.size) for path, file in seen.items()]
+    found = helpers.among(listed) if notebooks else ()
+    return Chosen(notebooks, {helper.name: seen[helper.members[0]] for helper in found}), note
 
 
 def _notebooks(work: Homework, files: list[Entry]) -> tuple[list[Entry], str]:
     """Those to take, and a note on any that are left."""
-    notebooks = [
-        file
-        for file in files
-        if is_notebook(File((file.path,), Path()))
-        and not any(part.startswith(".") or part in CLUTTER for part in file.path.split("/"))
-    ]
+    notebooks = [file for file in files if is_notebook(File((file.path,), Path()))]
     if not notebooks:
         return [], "The commit has no notebook. Links and submodules are not followed."
     limit = f"The commit is over the limit of {MAX_CANDIDATES} notebooks or {MAX_BYTES >> 20} MB of them"

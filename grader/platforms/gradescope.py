@@ -6,10 +6,10 @@ import zipfile
 from pathlib import Path
 from typing import Any
 
-from grader.course.assignment import Assignment, built_in, find, load, solutions, titles
+from grader.course.assignment import Assignment, built_in, find, load, solutions
 from grader.errors import UserError
 from grader.feedback.files import write
-from grader.intake.discover import Submission, discover
+from grader.intake.discover import of_one_student
 from grader.judge.submission import grade
 from grader.platforms import project
 from grader.platforms.text import headline
@@ -76,10 +76,7 @@ def run(top: Path) -> None:
     source, folder, out = top / "source", top / "submission", top / "results"
     settings = json.loads((source / SETTINGS).read_bytes())
     assignment = load(find(settings["assignment"], solutions(project.course_in(source))))
-    # However the files are laid out, they are one student's.
-    found, loose = discover([folder], titles(assignment.folder), out)
-    notebooks = tuple(file for part in found for file in part.notebooks)
-    submission = Submission("submission", notebooks, (*loose, *(name for part in found for name in part.others))[:5])
+    submission = of_one_student("submission", folder)
     with Sandbox([top, built_in()], libraries=assignment.libraries, user=USER) as sandbox:
         result = grade(assignment, submission, sandbox)
     write(out / "results.json", json.dumps(report(result, settings["visibility"])))

@@ -3,7 +3,7 @@
 from msgspec.structs import replace
 
 from grader.course.assignment import titles
-from grader.gradebook import store
+from grader.gradebook import store, upgrade
 from grader.gradebook.entries import EXTENSION, TIME, Decision
 from grader.gradebook.policy import Policy
 from grader.gradebook.term import Term
@@ -24,8 +24,11 @@ def enter(work: Homework) -> None:
         policy = book.get(Policy)
         terms = {"due": rules.deadline.isoformat(), "penalty": rules.penalty, "cap": rules.cap, "counts": "latest"}
         book.put(replace(policy, timezone=policy.timezone or "UTC", **terms))
-        term, hashes = Term(book), {submission.student: submission.fingerprint() for submission in found}
-        for row in collected(work).values():
+        term, rows = Term(book), collected(work).values()
+        times = ((row, d) for row in rows for d in term.decisions[row.student].get(TIME, ()))
+        same_push = {(d.student, d.submission) for row, d in times if d.value == row.pushed_at}
+        hashes = {s.student: s.fingerprint() for s in upgrade.recognised(book, found, same_push)}
+        for row in rows:
             made, due = term.decisions[row.student], rules.due(row.student)
             ours = {(s, d.submission): d.value for s in REASONS for d in made.get(s, ()) if d.marker == MARKER}
             # A later push that a new deadline has shut out loses its time, or it would still count as the latest.

@@ -13,7 +13,7 @@ from markupsafe import Markup
 
 from grader.feedback import attention, overview
 from grader.feedback.page import FILTERS, render
-from grader.gradebook.entries import EXTENSION, Change
+from grader.gradebook.entries import ALIAS, EXTENSION, Change
 from grader.gradebook.policy import COUNTS
 from grader.gradebook.standing import Standing, value_of
 from grader.review import groups, similar, written
@@ -84,7 +84,8 @@ def students() -> str:
 def student() -> str:
     standing = standing_of(request.args["id"])
     prose = [exercise for exercise in standing.result.exercises if exercise.written]
-    history = sorted((d for made in standing.decisions.values() for d in made), key=lambda d: -d.id)
+    decided = (d for made in standing.decisions.values() for d in made if d.subject != ALIAS)
+    history = sorted(decided, key=lambda d: -d.id)
     return show(
         "student",
         one=standing,
@@ -99,7 +100,7 @@ def student() -> str:
 
 @routes.get("/notebook")
 def notebook() -> Response:
-    copy = book().copy(request.args["submission"])
+    copy = book().copy(request.args["submission"], request.args.get("student", ""))
     pages = copy and desk().renderer.call("notebooks", *copy)
     page = render_template("notebook.html", kept=bool(copy), pages=pages, hidden=hidden())
     return Response(page, headers={"Content-Security-Policy": SEALED.format("'self'")})

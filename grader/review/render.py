@@ -16,7 +16,7 @@ from pygments import highlight
 from pygments.formatters.html import HtmlFormatter
 from pygments.lexers.python import PythonLexer
 
-from grader.intake.copies import PICTURES, Output, texts_of
+from grader.intake.copies import PICTURES, Output, unpacked
 
 MATHML = """math mi mn mo mrow ms mspace mtext mfrac msqrt mroot mstyle mpadded mphantom msub msup msubsup munder mover
 munderover mtable mtr mtd menclose"""
@@ -113,13 +113,15 @@ def _highlighted(source: str) -> str:
 def notebooks(packed_texts: bytes, packed_outputs: bytes) -> list[tuple[str, str]]:
     """The name of each file in a kept copy, and its HTML."""
     outputs = msgspec.msgpack.decode(packed_outputs, type=list[Output])
-    pages = []
-    for file, text in enumerate(texts_of(packed_texts)[0]):
+    copy, pages = unpacked(packed_texts), []
+    for file, text in enumerate(copy.texts):
         theirs: dict[int, list[Output]] = {}
         for output in outputs:
             theirs.setdefault(output.cell if output.file == file else -1, []).append(output)
         page = _page([_cell(number, *cell, theirs.get(number, [])) for number, cell in enumerate(text.cells)])
         pages.append((text.name, f"<p>{html.escape(text.problem)}</p>" if text.problem else page))
+    for name, source in (copy.helpers or {}).items():
+        pages.append((name, f"<pre>{html.escape(source.decode('utf-8-sig', errors='replace'))}</pre>"))
     return pages
 
 

@@ -8,7 +8,7 @@ from grader.export.bundle import export
 from grader.feedback import files
 from grader.gradebook import deciding, store
 from grader.gradebook.term import Term
-from grader.intake.copies import texts_of
+from grader.intake.copies import unpacked
 
 
 def opened(folder, number):
@@ -33,5 +33,5 @@ def test_format_2_opens_whole(tmp_path):
         assert (one.result.name, one.result.raw, one.result.penalty, one.held) == ("Sample One", 87, 10, "")
         assert (len(one.others), one.result.exercises[1].comment, two.result.status) == (2, "Good.", "missing")
         assert next(book.history("101")).exercises[0].figures[0].data == b"curve"
-        assert texts_of(book.copy(one.attempt.submission)[0])[0][0].cells == [("code", "x = 2")]
+        assert unpacked(book.copy(one.attempt.submission)[0]).texts[0].cells == [("code", "x = 2")]
         assert book.changes()[0].after == "80" and Term(book).sheet.parts[1].prompt == "Why?"

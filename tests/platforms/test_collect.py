@@ -174,3 +174,20 @@ def test_setting_up_again_keeps_what_is_the_staffs_own(tmp_path):
     assert [name for name in own if (tmp_path / name).exists() and "# ours" in (tmp_path / name).read_text()] == [
         *own[:2]
     ]
+
+
+def test_helpers_are_taken_in_their_folders_and_the_kit_is_not_fetched(hub, take, tmp_path):
+    own = {"hw/a.ipynb": b"mine", "hw/helpers.py": b"x = 1", "hw/utils/__init__.py": b""}
+    rest = dict.fromkeys(["grader/a.py", "test_control.py", "autograder.py", "env/pyvenv.cfg", "env/bin/a.py"], b"no")
+    hub.push(ONE, own | rest | {"link.py": (b"120000", b"hw/helpers.py"), "big.py": bytes(600_000)})
+    hub.push("rl-control-sample-02", {"only.py": b"x = 1"})
+    take()
+    top = tmp_path / "submissions/04_control/sample-01"
+    assert {path.relative_to(top).as_posix(): path.read_bytes() for path in top.rglob("*.*")} == own
+    assert sum("/blobs/" in path for path in hub.requests) == 2
+
+
+def test_a_late_change_to_a_helper_is_late_work(hub, take):
+    hub.push(ONE, {"a.ipynb": b"early", "helpers.py": b"early"})
+    hub.push(ONE, {"a.ipynb": b"early", "helpers.py": b"late"}, at=LATE)
+    assert take(f"{SETTINGS}late_until = 2020-03-03T00:00:00Z")[1]["sample-01"].pushed_at[11:19] == "17:01:00"

@@ -1,6 +1,8 @@
 import contextlib
 import sqlite3
+import zlib
 
+import msgspec
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -179,3 +181,18 @@ def test_what_keeps_failing_is_not_paid_for_at_every_run(clone, hub, monkeypatch
     add(work, "sample-02", 5)
     synced(work)
     assert grades("further")
+
+
+def test_a_push_that_is_collected_again_with_its_helpers_is_the_same_submission(clone, hub):
+    work = clone("one")
+    hub.push("rl-sample-01", {"a.ipynb": b"{}", "helpers.py": b"x = 1"})
+    list(collect.collect(classroom.read(work.root), GitHub("RLGRADE_READ_TOKEN")))
+    (helper := work.submissions / "sample-01/helpers.py").unlink()  # as an old release collected it
+    lateness.enter(work)
+    with opened(work.results, work.name) as book:
+        (old,) = receiving.receive(book, discover([work.submissions], (), work.results)[0], 1).values()
+        book.keep(old, zlib.compress(msgspec.msgpack.encode(([], []))), b"")
+    helper.write_bytes(b"x = 1")
+    lateness.enter(work)
+    with opened(work.results, work.name) as book:
+        assert ("sample-01", old) in book.aliases() and {d.submission for d in book.decisions()} == {old}

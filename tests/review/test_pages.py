@@ -4,13 +4,16 @@ import threading
 
 import pytest
 from bs4 import BeautifulSoup
+from intake.test_discover import make
 from made_up_class import DUE
 
 from grader.course.assignment import built_in, folders
 from grader.course.master import parse
 from grader.course.samples import sample_answers
-from grader.gradebook.entries import DROP, EXTENSION, PICK, TIME, TOTAL, Sheet
+from grader.gradebook.entries import ALIAS, DROP, EXTENSION, PICK, TIME, TOTAL, Decision, Sheet
 from grader.gradebook.term import Term
+from grader.intake.copies import copy_of
+from grader.intake.discover import of_one_student
 from grader.intake.downloads import Origin
 from grader.review import groups, render, similar, written
 from grader.review.desk import Desk
@@ -162,3 +165,12 @@ def test_the_helper_outlives_a_call_that_goes_over_its_limits():
         assert helper.call("sum", range(10**12)) is None
         assert helper.call("bytearray", 4 << 30) is None
         assert helper.call("abs", -1) == 1
+
+
+def test_a_marker_sees_the_helper_files_as_text(client, room, tmp_path):
+    folder = make(tmp_path / "work", {"a.ipynb": b"{}", "helpers.py": MARKUP.encode() + b"\xff"})
+    room.book.keep("new", *copy_of(of_one_student("first", folder)))
+    room.book.decide(Decision("first", ALIAS, "old", value="new"))
+    page = BeautifulSoup(client.get("/token/notebook?submission=old&student=first").text, "html.parser")
+    assert "helpers.py" in page.text and MARKUP in page.pre.text and not page.select("script, img")
+    assert ALIAS not in client.get("/token/student?id=first").text

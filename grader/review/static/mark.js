@@ -74,7 +74,8 @@ async function show(answer, remember = true) {
 }
 
 function drawNotebook() {
-  const address = `notebook?submission=${current.submission}#question-${$("marking").dataset.number}`;
+  const query = new URLSearchParams({ submission: current.submission, student: current.student });
+  const address = `notebook?${query}#question-${$("marking").dataset.number}`;
   if (!$("notebook").hidden && $("notebook").getAttribute("src") !== address) $("notebook").src = address;
 }
 
