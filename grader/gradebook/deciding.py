@@ -4,14 +4,13 @@ import getpass
 import re
 
 from grader.errors import UserError
-from grader.gradebook.entries import DROP, EXTENSION, PERSON, PICK, TIME, TOTAL, Decision
+from grader.gradebook.entries import BY_TABLE, BY_WORKFLOW, DROP, EXTENSION, PERSON, PICK, TIME, TOTAL, Decision
 from grader.gradebook.standing import Standing, answer_hash
 from grader.gradebook.term import Term
 from grader.intake.dates import moment
 from grader.intake.roster import Roster
 
 MAX_TEXT = 10_000
-FROM_A_FILE = "From a table of times."
 
 
 class Conflict(UserError):
@@ -57,6 +56,8 @@ def mark(term: Term, standing: Standing, subject: str, points: str, comment: str
 
 def settle(term: Term, standing: Standing, subject: str, text: str, reason: str, marker: str) -> None:
     """For an extension, a submission time, the submission that counts, the row of the roster, or dropping out."""
+    if marker in (BY_TABLE, BY_WORKFLOW):
+        raise UserError(f"A marker cannot be called {marker!r}. Give your own name.")
     text = text.strip()
     if subject == EXTENSION:
         text = term.policy.extension(text)
@@ -83,14 +84,18 @@ def record_times(term: Term, table: Roster, submissions: dict[str, str]) -> list
     for student, person in people.items():
         if student not in submissions or not person.submitted:
             continue
-        earlier = [d for d in term.decisions[student].get(TIME, ()) if d.reason == FROM_A_FILE]
+        earlier = [d for d in term.decisions[student].get(TIME, ()) if d.marker == BY_TABLE]
         if earlier and earlier[-1].value == person.submitted:
             # A table that is given again says nothing of a newer submission, and undoes no correction.
             *before, last = (d for d in earlier if d.submission == earlier[-1].submission)
             if not before or last.submission == submissions[student]:
                 continue
             # Here, though, the table came ahead of the download, and its time replaced that of the older submission.
-            term.book.decide(Decision(student, TIME, last.submission, value=before[-1].value, reason=FROM_A_FILE))
-        term.book.decide(Decision(student, TIME, submissions[student], value=person.submitted, reason=FROM_A_FILE))
+            term.book.decide(_from_table(student, last.submission, before[-1].value))
+        term.book.decide(_from_table(student, submissions[student], person.submitted))
     used = set(people.values())
     return [person.key for person in table.people if person.submitted and person not in used]
+
+
+def _from_table(student: str, submission: str, time: str) -> Decision:
+    return Decision(student, TIME, submission, value=time, reason="From a table of times.", marker=BY_TABLE)

@@ -11,6 +11,8 @@ from grader.results import Result
 TOTAL, EXTENSION, TIME, PICK, PERSON, DROP = ":total", ":extension", ":time", ":pick", ":person", ":drop"
 ALIAS = ":alias"  # no marker's: its value is the hash that the submission has with its helper files. See upgrade.py.
 WAIVED = "waived"  # as an extension's value
+# The markers of decisions that no person made. They are part of the format, and no person can go by them.
+BY_TABLE, BY_WORKFLOW = "", "the staff workflow"
 
 
 def now() -> str:

@@ -4,14 +4,13 @@ from msgspec.structs import replace
 
 from grader.course.assignment import titles
 from grader.gradebook import store, upgrade
-from grader.gradebook.entries import EXTENSION, TIME, Decision
+from grader.gradebook.entries import BY_WORKFLOW, EXTENSION, TIME, Decision
 from grader.gradebook.policy import Policy
 from grader.gradebook.term import Term
 from grader.intake.discover import discover
 from grader.platforms.classroom import SETTINGS, Homework
 from grader.platforms.collect import collected
 
-MARKER = "the staff workflow"
 REASONS = {TIME: "From GitHub's log of pushes.", EXTENSION: f"From {SETTINGS}."}
 
 
@@ -30,11 +29,11 @@ def enter(work: Homework) -> None:
         hashes = {s.student: s.fingerprint() for s in upgrade.recognised(book, found, same_push)}
         for row in rows:
             made, due = term.decisions[row.student], rules.due(row.student)
-            ours = {(s, d.submission): d.value for s in REASONS for d in made.get(s, ()) if d.marker == MARKER}
+            ours = {(s, d.submission): d.value for s in REASONS for d in made.get(s, ()) if d.marker == BY_WORKFLOW}
             # A later push that a new deadline has shut out loses its time, or it would still count as the latest.
             wanted = {key: "" for key, value in ours.items() if key[0] == TIME and value > row.pushed_at}
             wanted[TIME, hashes.get(row.student, "")] = row.pushed_at
             wanted[EXTENSION, ""] = due.isoformat() if due > rules.deadline else ""
             for key, value in wanted.items():
                 if value != ours.get(key, ""):
-                    book.decide(Decision(row.student, *key, value=value, reason=REASONS[key[0]], marker=MARKER))
+                    book.decide(Decision(row.student, *key, value=value, reason=REASONS[key[0]], marker=BY_WORKFLOW))

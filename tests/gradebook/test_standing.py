@@ -5,7 +5,7 @@ from made_up_class import DUE
 
 from grader.errors import UserError
 from grader.feedback import files
-from grader.gradebook.deciding import record_times
+from grader.gradebook.deciding import record_times, settle
 from grader.gradebook.entries import DROP, EXTENSION, PERSON, PICK, TIME, TOTAL
 from grader.gradebook.policy import Lateness, Policy
 from grader.gradebook.term import Term
@@ -196,3 +196,19 @@ def test_figures_are_read_only_for_the_page_that_shows_them(room):
     assert files.refresh(room.book)[0].result.exercises[0].figures == ()
     assert "base64,Y3VydmU=" in (room.folder / "a" / "feedback.html").read_text()
     assert next(room.book.history("a")).exercises[0].figures == (figure,)
+
+
+def test_a_typed_time_is_not_taken_for_a_tables_whatever_its_reason(room):
+    table, times = Roster((Person(login="a", submitted="2020-03-01T10:00:00"),)), {"a": room.hand_in("a")}
+    record_times(Term(room.book), table, times)
+    (entered,) = room.book.decisions()
+    settle(Term(room.book), room["a"], TIME, "2020-03-02 10:00", entered.reason, "marker-1")
+    record_times(Term(room.book), table, times)
+    assert room["a"].lateness.submitted.day == 2
+
+
+@pytest.mark.parametrize("marker", ["", "the staff workflow"])  # as stored gradebooks have them
+def test_no_marker_can_pass_for_a_table_or_the_workflow(room, marker):
+    room.hand_in("a")
+    with pytest.raises(UserError, match="cannot be called"):
+        settle(Term(room.book), room["a"], TIME, "2020-03-02 10:00", "", marker)
