@@ -58,7 +58,7 @@ def regrade(
     devices: Devices = None,
     scheduler: Scheduler = "",
 ) -> None:
-    """Grade again after a check has changed. It needs no download, and shows whose score moved."""
+    """Grade again after a check has changed or a library was installed. It needs no download, and shows what moved."""
     from grader.gradebook import store
     from grader.gradebook.entries import Sheet
 

@@ -1,13 +1,18 @@
 """What staff should look at, for the terminal and the review page alike."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
-from grader.gradebook.standing import Standing
+from grader.gradebook.standing import Standing, is_unjudged
 
 # The most pressing first: a heading, and what to do.
 KINDS = {
     "error": ("The grader failed", "Grade again. None of these is a zero."),
     "unreadable": ("Unreadable", "Ask for the notebook again, or set a total by hand."),
+    "unjudged": (
+        "Code that could not be judged",
+        "Give it a mark on the student's page, or install what is missing and run rlgrade regrade.",
+    ),
     "roster": ("Not matched to the roster", "On the student's page, say who it is or leave it out."),
     "time": ("Lateness is not settled", "On the student's page, enter the time or an extension."),
     "stale": ("Marked on another submission", "Save the mark again to confirm it, or change it."),
@@ -33,6 +38,12 @@ def reasons(standing: Standing) -> Iterator[tuple[str, str]]:
     elif result.exercises and result.attention:
         yield "answer", result.attention
     yield from ((flag.kind, flag.text) for flag in standing.flags)
-    for reason in dict.fromkeys(exercise.attention for exercise in result.exercises if exercise.attention):
-        names = ", ".join(exercise.name for exercise in result.exercises if exercise.attention == reason)
-        yield "answer", f"{names}: {reason}."
+    alike: defaultdict[tuple[str, str], list[str]] = defaultdict(list)
+    for exercise in result.exercises:
+        if is_unjudged(exercise):
+            if result.fixed is None:  # a total that was set by hand settles it
+                alike["unjudged", exercise.attention or "it could not be judged"].append(exercise.name)
+        elif exercise.attention:
+            alike["answer", exercise.attention].append(exercise.name)
+    for (kind, reason), names in alike.items():
+        yield kind, f"{', '.join(names)}: {reason.rstrip('.')}."

@@ -7,9 +7,10 @@ from pathlib import Path
 
 from rich.table import Table
 
-from grader.feedback import overview
+from grader.feedback import attention, overview
 from grader.feedback.terminal import console, label, listed, needing_attention, say, show_lines, unmatched
 from grader.gradebook.batch import Run
+from grader.gradebook.standing import is_unjudged
 from grader.training.gate import is_waiting
 
 
@@ -25,6 +26,9 @@ def show(run: Run, out: Path, seconds: float) -> None:
     changed = [f"{names.get(c.student, c.student)}: {c.before} -> {c.after}. {' '.join(c.why)}" for c in run.changes]
     show_lines("Changed", changed)
     show_lines("Needs attention", list(_attention(run)))
+    if unjudged := attention.of(run.standings).get("unjudged"):
+        heading, advice = attention.KINDS["unjudged"]
+        print(f"\n{heading} holds back {len({one.student for one, _ in unjudged})} of the grades. {advice}")
     print()
     say(f"Grades: {out / 'grades.csv'}")
     say(f"Feedback: {out / 'STUDENT' / 'feedback.html'}")
@@ -38,13 +42,15 @@ def show(run: Run, out: Path, seconds: float) -> None:
 def _table(run: Run) -> Table:
     mistakes = overview.mistakes(run.standings, run.sheet)
     table = Table("Exercise", "Mean", "Full marks", "Most common mistake", box=None, pad_edge=False)
+    unjudged = Counter(e.name for result in run.results for e in result.exercises if is_unjudged(e))
     for tally in overview.tallies(run.standings, run.sheet):
         name = tally.part.name
-        if waiting := tally.statuses["pending"]:
+        # A few answers that could not be judged do not hide how the rest of the class did.
+        if (waiting := tally.statuses["pending"]) > unjudged[name] or 0 < waiting == tally.size:
             table.add_row(name, "", "", f"({waiting} waiting to be marked)")
         elif tally.size:
             common = next((f"{m.name} ({len(m.students)})" for m in mistakes if m.exercise == name), "")
-            passed = tally.statuses["passed"] / tally.size
+            passed = tally.statuses["passed"] / (tally.size - waiting)
             table.add_row(name, f"{tally.mean:.1f} / {tally.part.points}", f"{passed:.0%}", common)
     return table
 

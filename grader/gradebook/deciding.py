@@ -5,7 +5,7 @@ import re
 
 from grader.errors import UserError
 from grader.gradebook.entries import BY_TABLE, BY_WORKFLOW, DROP, EXTENSION, PERSON, PICK, TIME, TOTAL, Decision
-from grader.gradebook.standing import Standing, answer_hash
+from grader.gradebook.standing import Standing, answer_hash, is_unjudged
 from grader.gradebook.term import Term
 from grader.intake.dates import moment
 from grader.intake.roster import Roster
@@ -43,7 +43,7 @@ def mark(term: Term, standing: Standing, subject: str, points: str, comment: str
     if points.strip() and not (re.fullmatch(r"[0-9]{1,6}", points.strip()) and int(points) <= most):
         raise UserError(f"Give a whole number of points, from 0 to {most}.")
     score = int(points) if points.strip() else None
-    if score is not None and not (exercise and exercise.written) and not reason.strip():
+    if score is not None and not (exercise and (exercise.written or is_unjudged(exercise))) and not reason.strip():
         raise UserError("An override needs a reason.")
     if max(len(comment), len(reason)) > MAX_TEXT:
         raise UserError(f"A comment or a reason can have {MAX_TEXT:,} characters at most.")

@@ -6,7 +6,7 @@ from concurrent.futures.process import BrokenProcessPool
 
 from grader.course.assignment import Assignment, built_in
 from grader.gradebook.entries import PICK, Handin, Part, Sheet, now
-from grader.gradebook.standing import value_of
+from grader.gradebook.standing import is_unjudged, value_of
 from grader.gradebook.store import Gradebook
 from grader.gradebook.term import Term
 from grader.gradebook.workers import pool_of
@@ -67,7 +67,8 @@ def receive(book: Gradebook, submissions: Sequence[Submission], jobs: int) -> di
 def outdated(term: Term, given: dict[str, str] | None = None) -> list[list[Submission]]:
     """The kept submissions that could count and lack a grade by today's checks, in rounds of one a student.
 
-    With `given`, only the other submissions of those students.
+    With `given`, only the other submissions of those students. Without it, which is a regrade, also those with code
+    that could not be judged: what was missing may have been installed since.
     """
     attempts = {(a.result.student, a.submission): a for a in term.book.attempts()}
     theirs: defaultdict[str, dict[str, None]] = defaultdict(dict)
@@ -87,6 +88,8 @@ def outdated(term: Term, given: dict[str, str] | None = None) -> list[list[Submi
         for turn, one in enumerate(reversed(wanted)):
             attempt = attempts.get((student, one))
             current = attempt and attempt.checks == term.sheet.checks and attempt.result.status != "error"
+            if given is None and attempt and any(map(is_unjudged, attempt.result.exercises)):
+                current = False
             if not current and one != (given or {}).get(student) and (copy := term.book.copy(one, student)):
                 rounds[turn].append(restored(student, one, copy[0]))
     return [rounds[turn] for turn in sorted(rounds, reverse=True)]

@@ -66,6 +66,11 @@ def answer_hash(exercise: ExerciseResult) -> str:
     return hashlib.sha256(repr(answer).encode()).hexdigest()[:16]
 
 
+def is_unjudged(exercise: ExerciseResult) -> bool:
+    """Code that the grader could not judge, as for want of a library. It waits for a marker or a regrade."""
+    return exercise.score is None and not exercise.written and not exercise.trained
+
+
 def value_of(decisions: Decisions, subject: str, submission: str | None = None) -> str:
     made = [d.value for d in decisions.get(subject, ()) if submission in (None, d.submission)]
     return made[-1] if made else ""

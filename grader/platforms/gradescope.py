@@ -9,10 +9,11 @@ from typing import Any
 from grader.course.assignment import Assignment, built_in, find, load, solutions
 from grader.errors import UserError
 from grader.feedback.files import write
+from grader.gradebook.standing import is_unjudged
 from grader.intake.discover import of_one_student
 from grader.judge.submission import grade
 from grader.platforms import project
-from grader.platforms.text import headline
+from grader.platforms.text import headline, message
 from grader.results import ExerciseResult, Result
 from grader.sandbox.host import Sandbox
 from grader.training.gate import is_waiting
@@ -20,7 +21,10 @@ from grader.training.gate import is_waiting
 USER = "nobody"
 SETTINGS = "gradescope.json"
 # The same for all: how many points wait would tell whether the parts passed, before the marks are shown.
-BY_STAFF = "Staff mark any written answers, and any training on a GPU. Those points are not in the autograder's score."
+BY_STAFF = (
+    "Staff mark any written answers, any training on a GPU, and any code that the grader could not judge. "
+    "Those points are not in the autograder's score."
+)
 FAILED = (
     "The grader failed or was stopped, so this 0 is not a mark. It may have run out of time or memory. "
     "Submit again, and tell the staff if that does not help."
@@ -54,12 +58,13 @@ def report(result: Result, visibility: str) -> dict[str, Any]:
         notes = [f"No answer was found for: {blank}." if blank else "Every part has an answer.", result.message]
         first = {"name": "Your notebook was read", "status": "failed" if blank else "passed"}
         first["output"] = "\n\n".join(filter(None, notes))
+    unjudged = [exercise.name for exercise in result.exercises if is_unjudged(exercise)]
     return {
         "score": result.score or 0,
         "output": headline(result) if result.score is None else BY_STAFF,
         **dict.fromkeys(("output_format", "test_output_format", "test_name_format"), "text"),
         "stdout_visibility": "hidden",
-        "extra_data": {"status": result.status},
+        "extra_data": {"status": result.status, **({"unjudged": unjudged} if unjudged else {})},
         "tests": [first, *(_test(exercise) | {"visibility": visibility} for exercise in result.exercises)],
     }
 
@@ -67,7 +72,8 @@ def report(result: Result, visibility: str) -> dict[str, Any]:
 def _test(exercise: ExerciseResult) -> dict[str, Any]:
     if exercise.score is None:
         why = "trained by staff on a GPU" if is_waiting(exercise) else "marked by staff"
-        return {"name": f"{exercise.name}: {exercise.max_score} points, to be {why}", "output": exercise.written}
+        output = message(exercise) if is_unjudged(exercise) else exercise.written
+        return {"name": f"{exercise.name}: {exercise.max_score} points, to be {why}", "output": output}
     return {"name": exercise.name, "score": exercise.score, "max_score": exercise.max_score, "output": exercise.message}
 
 

@@ -15,7 +15,7 @@ from grader.feedback import attention, overview
 from grader.feedback.page import FILTERS, render
 from grader.gradebook.entries import ALIAS, EXTENSION, Change
 from grader.gradebook.policy import COUNTS
-from grader.gradebook.standing import Standing, value_of
+from grader.gradebook.standing import Standing, is_unjudged, value_of
 from grader.review import groups, similar, written
 from grader.review.desk import alias, book, desk, everyone, hidden, marker, standing_of, term, who
 
@@ -93,6 +93,7 @@ def student() -> str:
         written=dict(zip((e.name for e in prose), desk().markdown(*(e.written for e in prose)))),
         reasons=list(attention.reasons(standing)),
         history=history,
+        unjudged=[exercise.name for exercise in standing.attempt.result.exercises if is_unjudged(exercise)],
         changes=[change for change in reversed(book().changes()) if change.student == standing.student],
         value_of=value_of,
     )
