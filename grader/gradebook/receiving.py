@@ -6,7 +6,7 @@ from concurrent.futures.process import BrokenProcessPool
 
 from grader.course.assignment import Assignment, built_in
 from grader.gradebook.entries import PICK, Handin, Part, Sheet, now
-from grader.gradebook.standing import value_of
+from grader.gradebook.standing import is_unjudged, value_of
 from grader.gradebook.store import Gradebook
 from grader.gradebook.term import Term
 from grader.gradebook.workers import pool_of
@@ -43,8 +43,9 @@ def receive(book: Gradebook, submissions: Sequence[Submission], jobs: int) -> di
         for s in submissions
         if last.get((s.student, s.origin.lms)) != (hashes[s.student], s.origin)
     )
-    kept = book.kept()
-    waiting = list({hashes[s.student]: s for s in submissions if hashes[s.student] not in kept}.items())
+    kept, aliases = book.kept(), book.aliases()
+    by_files = {aliases.get((s.student, hashes[s.student]), hashes[s.student]): s for s in submissions}
+    waiting = [(fingerprint, s) for fingerprint, s in by_files.items() if fingerprint not in kept]
     size = AT_A_TIME
     while waiting:
         try:
@@ -66,7 +67,8 @@ def receive(book: Gradebook, submissions: Sequence[Submission], jobs: int) -> di
 def outdated(term: Term, given: dict[str, str] | None = None) -> list[list[Submission]]:
     """The kept submissions that could count and lack a grade by today's checks, in rounds of one a student.
 
-    With `given`, only the other submissions of those students.
+    With `given`, only the other submissions of those students. Without it, which is a regrade, also those with code
+    that could not be judged: what was missing may have been installed since.
     """
     attempts = {(a.result.student, a.submission): a for a in term.book.attempts()}
     theirs: defaultdict[str, dict[str, None]] = defaultdict(dict)
@@ -86,6 +88,8 @@ def outdated(term: Term, given: dict[str, str] | None = None) -> list[list[Submi
         for turn, one in enumerate(reversed(wanted)):
             attempt = attempts.get((student, one))
             current = attempt and attempt.checks == term.sheet.checks and attempt.result.status != "error"
-            if not current and one != (given or {}).get(student) and (copy := term.book.copy(one)):
+            if given is None and attempt and any(map(is_unjudged, attempt.result.exercises)):
+                current = False
+            if not current and one != (given or {}).get(student) and (copy := term.book.copy(one, student)):
                 rounds[turn].append(restored(student, one, copy[0]))
     return [rounds[turn] for turn in sorted(rounds, reverse=True)]

@@ -6,13 +6,14 @@ import zipfile
 from pathlib import Path
 from typing import Any
 
-from grader.course.assignment import Assignment, built_in, find, load, solutions, titles
+from grader.course.assignment import Assignment, built_in, find, load, solutions
 from grader.errors import UserError
 from grader.feedback.files import write
-from grader.intake.discover import Submission, discover
+from grader.gradebook.standing import is_unjudged
+from grader.intake.discover import of_one_student
 from grader.judge.submission import grade
 from grader.platforms import project
-from grader.platforms.text import headline
+from grader.platforms.text import headline, message
 from grader.results import ExerciseResult, Result
 from grader.sandbox.host import Sandbox
 from grader.training.gate import is_waiting
@@ -20,7 +21,10 @@ from grader.training.gate import is_waiting
 USER = "nobody"
 SETTINGS = "gradescope.json"
 # The same for all: how many points wait would tell whether the parts passed, before the marks are shown.
-BY_STAFF = "Staff mark any written answers, and any training on a GPU. Those points are not in the autograder's score."
+BY_STAFF = (
+    "Staff mark any written answers, any training on a GPU, and any code that the grader could not judge. "
+    "Those points are not in the autograder's score."
+)
 FAILED = (
     "The grader failed or was stopped, so this 0 is not a mark. It may have run out of time or memory. "
     "Submit again, and tell the staff if that does not help."
@@ -54,12 +58,13 @@ def report(result: Result, visibility: str) -> dict[str, Any]:
         notes = [f"No answer was found for: {blank}." if blank else "Every part has an answer.", result.message]
         first = {"name": "Your notebook was read", "status": "failed" if blank else "passed"}
         first["output"] = "\n\n".join(filter(None, notes))
+    unjudged = [exercise.name for exercise in result.exercises if is_unjudged(exercise)]
     return {
         "score": result.score or 0,
         "output": headline(result) if result.score is None else BY_STAFF,
         **dict.fromkeys(("output_format", "test_output_format", "test_name_format"), "text"),
         "stdout_visibility": "hidden",
-        "extra_data": {"status": result.status},
+        "extra_data": {"status": result.status, **({"unjudged": unjudged} if unjudged else {})},
         "tests": [first, *(_test(exercise) | {"visibility": visibility} for exercise in result.exercises)],
     }
 
@@ -67,7 +72,8 @@ def report(result: Result, visibility: str) -> dict[str, Any]:
 def _test(exercise: ExerciseResult) -> dict[str, Any]:
     if exercise.score is None:
         why = "trained by staff on a GPU" if is_waiting(exercise) else "marked by staff"
-        return {"name": f"{exercise.name}: {exercise.max_score} points, to be {why}", "output": exercise.written}
+        output = message(exercise) if is_unjudged(exercise) else exercise.written
+        return {"name": f"{exercise.name}: {exercise.max_score} points, to be {why}", "output": output}
     return {"name": exercise.name, "score": exercise.score, "max_score": exercise.max_score, "output": exercise.message}
 
 
@@ -76,10 +82,7 @@ def run(top: Path) -> None:
     source, folder, out = top / "source", top / "submission", top / "results"
     settings = json.loads((source / SETTINGS).read_bytes())
     assignment = load(find(settings["assignment"], solutions(project.course_in(source))))
-    # However the files are laid out, they are one student's.
-    found, loose = discover([folder], titles(assignment.folder), out)
-    notebooks = tuple(file for part in found for file in part.notebooks)
-    submission = Submission("submission", notebooks, (*loose, *(name for part in found for name in part.others))[:5])
+    submission = of_one_student("submission", folder)
     with Sandbox([top, built_in()], libraries=assignment.libraries, user=USER) as sandbox:
         result = grade(assignment, submission, sandbox)
     write(out / "results.json", json.dumps(report(result, settings["visibility"])))

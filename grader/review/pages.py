@@ -13,9 +13,9 @@ from markupsafe import Markup
 
 from grader.feedback import attention, overview
 from grader.feedback.page import FILTERS, render
-from grader.gradebook.entries import EXTENSION, Change
+from grader.gradebook.entries import ALIAS, EXTENSION, Change
 from grader.gradebook.policy import COUNTS
-from grader.gradebook.standing import Standing, value_of
+from grader.gradebook.standing import Standing, is_unjudged, value_of
 from grader.review import groups, similar, written
 from grader.review.desk import alias, book, desk, everyone, hidden, marker, standing_of, term, who
 
@@ -84,7 +84,8 @@ def students() -> str:
 def student() -> str:
     standing = standing_of(request.args["id"])
     prose = [exercise for exercise in standing.result.exercises if exercise.written]
-    history = sorted((d for made in standing.decisions.values() for d in made), key=lambda d: -d.id)
+    decided = (d for made in standing.decisions.values() for d in made if d.subject != ALIAS)
+    history = sorted(decided, key=lambda d: -d.id)
     return show(
         "student",
         one=standing,
@@ -92,6 +93,7 @@ def student() -> str:
         written=dict(zip((e.name for e in prose), desk().markdown(*(e.written for e in prose)))),
         reasons=list(attention.reasons(standing)),
         history=history,
+        unjudged=[exercise.name for exercise in standing.attempt.result.exercises if is_unjudged(exercise)],
         changes=[change for change in reversed(book().changes()) if change.student == standing.student],
         value_of=value_of,
     )
@@ -99,7 +101,7 @@ def student() -> str:
 
 @routes.get("/notebook")
 def notebook() -> Response:
-    copy = book().copy(request.args["submission"])
+    copy = book().copy(request.args["submission"], request.args.get("student", ""))
     pages = copy and desk().renderer.call("notebooks", *copy)
     page = render_template("notebook.html", kept=bool(copy), pages=pages, hidden=hidden())
     return Response(page, headers={"Content-Security-Policy": SEALED.format("'self'")})
