@@ -9,6 +9,13 @@ KIT = Path(__file__).parents[2]  # or, where rlgrade itself is installed, no kit
 CASES = "grader/kit/{}.cases"  # where a kit has an assignment's public checks
 
 
+class Interrupted(KeyboardInterrupt):
+    """It stops Run All as any interrupt does, but IPython shows one line for it."""
+
+    def _render_traceback_(self) -> list[str]:
+        return ["The check was interrupted. Run this cell to check again."]
+
+
 def start(assignment: str) -> None:
     """Gets the checks of this assignment ready, in the background."""
     from grader.kit import install
@@ -21,6 +28,9 @@ def start(assignment: str) -> None:
 
 def check(exercise: str) -> None:
     """Runs the public checks of one exercise on the code that you last ran, and shows the result."""
-    from grader.kit import live
+    try:
+        from grader.kit import live
 
-    live.check(exercise)
+        live.check(exercise)
+    except KeyboardInterrupt:
+        raise Interrupted from None

@@ -1,32 +1,35 @@
 """`rlgrade check`. A kit has this much of the command, so that it needs no rlgrade from elsewhere."""
 
-import argparse
-import os
-import subprocess
+import re
 import sys
 from pathlib import Path
 
 from grader.errors import UserError
-from grader.kit import CASES, KIT
+from grader.kit import KIT, launcher
 
-HELP = "Run the public checks on a saved notebook."
+# Where a notebook's file names its assignment: in the metadata, and in the set-up cell.
+ASSIGNMENT = re.compile(rb'(?:"rlgrade":\s*\{\s*"assignment":\s*|grader\.kit\.start\(\\)"([\w-]+)')
+SEVERAL = "This folder holds more than one assignment: {}. Check each with `rlgrade check NOTEBOOK`."
 
 
 def check(path: Path, course: Path | None = None) -> int:
     """Prints each result as it comes. Returns the exit status."""
-    around = (path.resolve(), *path.resolve().parents)
-    kit = next((at for at in around if (at / "grader/__init__.py").exists() and any(at.glob(CASES.format("*")))), KIT)
-    if not (course or kit.samefile(KIT)):
-        # Cases hold only for the code that they were released with, and that kit may have another version.
-        own = [sys.executable, "-P", "-m", "grader.kit", "check", str(path.absolute())]
-        return subprocess.run(own, env=os.environ | {"PYTHONPATH": str(kit)}).returncode
+    kits = [] if course else launcher.kits(path)
+    if len(kits) > 1:
+        raise UserError(SEVERAL.format(", ".join(kit.name for kit in kits)))
+    if kits and not kits[0].samefile(KIT):
+        return launcher.hand_over(kits[0], path)
 
     from grader.kit import saved, views
     from grader.kit.cases import cases_for
     from grader.kit.checker import Checker
 
     files = saved.notebooks(path)
-    checker = Checker(cases_for(b"".join(file.path.read_bytes() for file in files), course))
+    contents = [file.path.read_bytes() for file in files]
+    assignments = {named[1].decode() for named in map(ASSIGNMENT.search, contents) if named}
+    if len(assignments) > 1:
+        raise UserError(SEVERAL.format(", ".join(sorted(assignments))))
+    checker = Checker(cases_for(b"".join(contents), course))
     with checker.sandbox:
         report = saved.Report(checker, files)
         if report.problem:
@@ -38,11 +41,12 @@ def check(path: Path, course: Path | None = None) -> int:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser("rlgrade")
-    command = parser.add_subparsers(required=True, dest="command").add_parser("check", help=HELP, description=HELP)
-    command.add_argument("notebook", type=Path, nargs="?", default=Path(), help="default: the one in this folder")
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     try:
-        sys.exit(check(parser.parse_args().notebook))
+        sys.exit(check(launcher.path_argument()))
     except (UserError, OSError) as error:
-        parser.exit(2, f"rlgrade: {error}\n")
+        print(f"rlgrade: {error}", file=sys.stderr)
+        sys.exit(2)
+    except KeyboardInterrupt:
+        print("rlgrade: The check was interrupted.", file=sys.stderr)
+        sys.exit(launcher.INTERRUPTED)

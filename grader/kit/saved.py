@@ -1,13 +1,16 @@
 """The public checks of a saved notebook, for `rlgrade check`, pytest and the workflows."""
 
+import contextlib
 import time
 from collections.abc import Sequence
 from pathlib import Path
 
 from msgspec.structs import replace
 
+from grader.intake import pick
 from grader.intake.files import File, is_notebook, walk
-from grader.intake.notebook import Unreadable
+from grader.intake.notebook import Unreadable, cells
+from grader.intake.written import surely_answered
 from grader.kit.checker import Checked, Checker
 from grader.results import ExerciseResult
 
@@ -21,7 +24,7 @@ def notebooks(path: Path) -> list[File]:
 
 
 class Report:
-    def __init__(self, checker: Checker, files: Sequence[File]) -> None:
+    def __init__(self, checker: Checker, files: Sequence[pick.File]) -> None:
         self.cases, self.files = checker.cases, files
         self.checked: Checked | None = None
         self.problem = "There is no notebook (.ipynb file) here."
@@ -46,24 +49,30 @@ class Report:
         return all(result.status == "passed" for result in self.results())
 
     def age(self) -> str:
-        saved = time.localtime(max(file.path.stat().st_mtime for file in self.files))
+        saved = time.localtime(max(file.path.stat().st_mtime for file in self.files if isinstance(file, File)))
         return f"This reads the file as it was last saved, at {time.strftime('%Y-%m-%d %H:%M:%S', saved)}."
 
     def staff_tasks(self) -> list[tuple[str, bool]]:
         """Each task that has no public check: how it stands, and whether that needs the student's care."""
         if not self.checked:
             return []
-        tasks, reading = [], self.checked.session.reading
+        tasks, reading, outline = [], self.checked.session.reading, self.cases.outline
+        answered: set[str] = set()
+        for file in self.files:
+            with contextlib.suppress(Unreadable):
+                answered |= surely_answered(cells(file.read()), outline)
         for name, points in self.cases.for_staff.items():
-            if name in self.cases.outline.questions:
-                title, found = self.cases.outline.questions[name][0].strip("# "), bool(reading.written[name])
+            title, lacking = f"{name} ({points} points)", "no answer found in the saved notebook."
+            if name in outline.questions:
+                heading, label = outline.questions[name]
+                title, found = heading.strip("# "), name in answered and bool(reading.written[name])
                 how = "answered. Staff will mark it."
+                lacking = f"no answer found in the saved notebook's cell that starts with {label}"
+            elif name in outline.exercises:
+                found, how = name in reading.programs, "only real grading checks it."
             else:
-                title, found = f"{name} ({points} points)", name in reading.programs
-                how = "only real grading checks it."
-                if name not in self.cases.outline.exercises:
-                    found, how = True, "staff's GPU run marks it, once the exercises pass."
-            tasks.append((f"{title}: {how if found else 'no answer found in the saved notebook.'}", not found))
+                found, how = True, "staff's GPU run marks it, once the exercises pass."
+            tasks.append((f"{title}: {how if found else lacking}", not found))
         return tasks
 
     def notes(self) -> list[str]:

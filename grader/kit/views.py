@@ -11,6 +11,7 @@ from grader.text import harmless
 NOT_A_GRADE = "This is not your grade: real grading tries other cases, and more of them."
 COLOURS = {"passed": "#2e9e4f", "blank": "#8a8f98", "partial": "#e08a00", "failed": "#d9453d"}
 MARKS = {"passed": "✅", "blank": "⬜", "partial": "🟠", "failed": "❌"}
+Output = dict[str, str]  # what a notebook's cell shows, by media type
 
 
 def headline(result: ExerciseResult) -> str:
@@ -35,14 +36,34 @@ def text(result: ExerciseResult) -> str:
 def html(result: ExerciseResult) -> str:
     """It sets no colour for text, so that it suits a dark theme too."""
     rows = [f"<div>{'✓' if check.passed else '✗'} {escape(check.title)}</div>" for check in result.checks]
-    words = re.sub(r"`([^`\n]+)`", r"<code>\1</code>", escape(result.message))
+    details = "".join(rows) * (len(rows) > 1) + _paragraph(result.message)
+    heading = f"<b>{escape(result.name)}: {headline(result)}</b> ({result.score}/{result.max_score})"
+    return _box(COLOURS[result.status], heading, details * (result.status != "passed"))
+
+
+def output(result: ExerciseResult) -> Output:
+    return {"text/plain": text(result), "text/html": html(result)}
+
+
+def unconfirmed(name: str, doubt: str, advice: str) -> Output:
+    """In amber and without points: the code that was run passes, and the notebook that is handed in may not."""
+    heading = f"{name}: passes its public checks as it was run, but {doubt}"
+    return {
+        "text/plain": f"{heading}\n{textwrap.indent(safe(advice), '    ')}",
+        "text/html": _box(COLOURS["partial"], f"<b>{escape(heading)}</b>", _paragraph(advice)),
+    }
+
+
+def _paragraph(message: str) -> str:
+    words = re.sub(r"`([^`\n]+)`", r"<code>\1</code>", escape(message))
     words = re.sub(r"(?m)^    (.*)", r"    <code>\1</code>", words)
-    details = f'{"".join(rows) * (len(rows) > 1)}<div style="white-space:pre-wrap;margin-top:.5em">{words}</div>'
+    return f'<div style="white-space:pre-wrap;margin-top:.5em">{words}</div>'
+
+
+def _box(colour: str, heading: str, details: str) -> str:
     return (
-        f'<div class="tex2jax_ignore mathjax_ignore" style="border-left:4px solid {COLOURS[result.status]};'
-        f'padding:.3em .8em;max-width:60em;line-height:1.5"><div><b>{escape(result.name)}: {headline(result)}</b> '
-        f"({result.score}/{result.max_score})</div>"
-        f"{details * (result.status != 'passed')}</div>"
+        f'<div class="tex2jax_ignore mathjax_ignore" style="border-left:4px solid {colour};'
+        f'padding:.3em .8em;max-width:60em;line-height:1.5"><div>{heading}</div>{details}</div>'
     )
 
 
@@ -60,6 +81,7 @@ def remarks(report: Report) -> list[str]:
 
 
 def show(report: Report) -> None:
+    print(f"{report.cases.assignment}\n")
     for name in report.cases.exercises:
         print(text(report.result(name)), flush=True)
     print("", *remarks(report), f"\n{total(report)} {NOT_A_GRADE}", sep="\n")

@@ -20,10 +20,11 @@ def find_the_kit():
         for archive in glob.glob("*.zip"):
             shutil.unpack_archive(archive, "kit")
         for found in glob.glob("kit/**/{name}.cases", recursive=True):
-            sys.path.insert(0, os.path.abspath(found + "/../../.."))
+            shutil.copytree(os.path.abspath(found + "/../.."), "grader", dirs_exist_ok=True)
+            importlib.invalidate_caches()
             return True
 
-    if "google.colab" in sys.modules and not (os.path.isdir("grader") or unpack()):
+    if "google.colab" in sys.modules and not (os.path.exists("grader/kit/{name}.cases") or unpack()):
         print("Choose the zip file of the assignment {name}.")
         importlib.import_module("google.colab").files.upload()
         unpack()
@@ -35,6 +36,7 @@ find_the_kit()
 import grader.kit
 
 grader.kit.start("{name}")"""
+CHECK = 'import grader.kit\n\ngrader.kit.check("{}")'  # with its own import, it also works after a restart
 
 
 def notebook(master: Master, solved: bool = False) -> Any:
@@ -62,7 +64,7 @@ def with_checks(node: Any, master: Master) -> Any:
     before = {next(n for n, cell in enumerate(master.cells) if cell.kind == "code"): ("set-up", SET_UP)}
     for number, cell in enumerate(master.cells):
         if cell.kind == "code" and (name := graded.get(cell.line)):
-            before[number + 1] = f"check-{number + 1}", f'grader.kit.check("{name}")'
+            before[number + 1] = f"check-{number + 1}", CHECK.format(name)
     for number, (label, source) in sorted(before.items(), reverse=True):
         node.cells.insert(number, v4.new_code_cell(source.format(name=master.path.parent.name), id=label))
     return node

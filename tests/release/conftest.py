@@ -78,6 +78,11 @@ def released(sampled, frozen, tmp_path_factory):
     return folder
 
 
+@pytest.fixture(scope="module")
+def shared_student(released, sampled, tmp_path_factory):
+    return Kit(shutil.copytree(released, tmp_path_factory.mktemp("shared") / "my work"), sampled("04_control"))
+
+
 @pytest.fixture
 def student(released, sampled, tmp_path):
     return Kit(shutil.copytree(released, tmp_path / "my work"), sampled("04_control"))

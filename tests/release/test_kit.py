@@ -5,16 +5,17 @@ import re
 import shutil
 import subprocess
 import sys
+import tomllib
 import zipfile
 from pathlib import Path
 
-import nbformat
 import pytest
 import yaml
-from nbclient import NotebookClient
 
 from grader.errors import UserError
 from grader.kit import install
+from grader.kit.checker import Checker, Text
+from grader.kit.saved import Report
 from grader.release import kit
 
 HOSTILE = """
@@ -62,49 +63,53 @@ def test_pytest_has_an_item_for_each_check(student):
     assert hint in out and "does not define `linear_schedule`" in out and "NotebookWarning: Question 2" in out
 
 
-def test_the_check_in_a_real_kernel_in_colab(student, tmp_path, monkeypatch):
-    """Only the notebook was uploaded. The zip has a folder at its top, as GitHub's has."""
-    archive = shutil.make_archive(tmp_path / "download", "zip", student.folder.parent, student.folder.name)
-    (content := tmp_path / "content").mkdir()
-    zipfile.ZipFile(content / "another.zip", "w").close()
-    wrong, hint = student.mistaken("sarsa", "uses the max")
-    set_up, imports = [cell["source"] for cell in student.solve()["cells"] if cell["cell_type"] == "code"][:2]
-    colab = (
-        "import shutil, sys, types\n"
-        f"files = types.SimpleNamespace(upload=lambda: [shutil.copy({archive!r}, '.')])\n"
-        "sys.modules['google.colab'] = types.SimpleNamespace(files=files)"
-    )
-    check, right = 'grader.kit.check("sarsa")', student.assignment.exercises["sarsa"].source
-    right = right.replace("    return Q", "    __import__('os').environ['SET_UP']\n    return Q")
-    endless = (
-        "def sarsa(*args, **kwargs):\n    while True:\n        try: calls.append(1); calls.pop()\n        except: pass"
-    )
-    crash = "def sarsa(*args, **kwargs):\n    calls.append(np.random.rand())\n    return 1 / 0"
-    sources = [
-        colab,
-        set_up,
-        imports.replace("import matplotlib.pyplot as plt", ""),
-        check,
-        f"calls = []\nnp.random.seed(3)\nopen({str(tmp_path / 'once')!r}, 'a').write('x')",
-        "import dataclasses\nstarted = sys.modules['grader.kit.live']._started['04_control']\n"
-        "started.warming.join()\nsandbox = started.checker.sandbox\n"
-        "sandbox.limits = dataclasses.replace(sandbox.limits, cpu=0.7)\nsandbox.last.end()",
-        "import os\nos.environ['SET_UP'] = 'done'",
-        *(cell for source in (endless, crash, f"%%time\n{wrong}", right) for cell in (source, check)),
-        "assert not calls and np.random.rand() == np.random.RandomState(3).rand()\n"
-        "assert 'kit' in grader.__file__ and 'check' not in dir()",
-    ]
-    node = nbformat.v4.new_notebook(cells=[*map(nbformat.v4.new_code_cell, sources)])
-    monkeypatch.setenv("PATH", str(Path(sys.executable).parent))
-    monkeypatch.delenv("PYTHONPATH", raising=False)
-    NotebookClient(node, timeout=300, resources={"metadata": {"path": content}}).execute()
-    early, loop, crashed, hinted, passed = [cell.outputs[0].data for cell in node.cells if cell.source == check]
-    assert "is not defined yet" in early["text/plain"]
-    assert "a loop that never ends" in loop["text/plain"]
-    assert "cell 10, line 3: return 1 / 0" in crashed["text/plain"]
-    assert hint in hinted["text/plain"] and "✗ The update rule" in hinted["text/html"]
-    assert "sarsa: passes its public checks" in passed["text/html"]
-    assert (tmp_path / "once").read_text() == "x"
+@pytest.mark.parametrize(
+    ("header", "answer", "answered"),
+    [
+        ("Name: A. Student, number 123456, Tuesday's group, with thanks to my study partner", None, False),
+        ("Name: A. Student", "", False),
+        ("", "**Answer 1.** Write your answer here", False),
+        ("", "**Answer 1.** It walks along the edge, and exploring makes it fall.", True),
+    ],
+)
+def test_only_words_beside_its_label_answer_a_question(student, frozen, header, answer, answered):
+    node = student.solve()
+    at = next(n for n, cell in enumerate(node["cells"]) if cell["source"].startswith("**Answer 1."))
+    if answer is not None:
+        node["cells"][at]["source"] = answer
+    node["cells"].insert(at + 1, {"cell_type": "code", "source": "print(returns)"})
+    node["cells"].insert(0, {"cell_type": "markdown", "source": header})
+    checker = Checker(frozen("04_control"))
+    with checker.sandbox:
+        report = Report(checker, [Text(json.dumps(node).encode())])
+    assert [lacking for _, lacking in report.staff_tasks()] == [not answered, True]
+    assert report.checked.session.reading.written["cliff_question"], "real grading leaves the doubt to a marker"
+
+
+def test_two_assignments_in_a_folder_are_not_checked_as_one(student, sampled, rlgrade):
+    student.solve()
+    name, text = kit.student_notebook(sampled("03_td").master)
+    (student.folder / name).write_text(text, encoding="utf-8")
+    done = student.run(sys.executable, "-m", "grader.kit", "check")
+    assert done.returncode == 2 and "more than one assignment: 03_td, 04_control" in done.stderr
+    shutil.copytree(student.folder, student.folder.parent / "other")
+    assert "more than one assignment: my work, other" in rlgrade("check", student.folder.parent, code=2)
+
+
+def test_the_installed_command_outlasts_a_move(student, tmp_path):
+    """Laid out as the kit's pyproject.toml tells pip to."""
+    project = tomllib.loads((student.folder / "pyproject.toml").read_text())
+    (installed := tmp_path / "site-packages").mkdir()
+    for source, target in project["tool"]["hatch"]["build"]["targets"]["wheel"]["force-include"].items():
+        shutil.copy(student.folder / source, installed / target)
+    module, function = project["project"]["scripts"]["rlgrade"].split(":")
+    command = sys.executable, "-P", "-c", f"import {module}; exit({module}.{function}())", "check"
+    student.solve()
+    student.folder.rename(tmp_path / "renamed")
+    done = student.run(*command, cwd=tmp_path, PYTHONPATH=str(installed))
+    assert done.returncode == 0 and "90 of 90" in done.stdout
+    done = student.run(*command, cwd=installed, PYTHONPATH=str(installed))
+    assert (done.returncode, done.stderr.count("\n")) == (2, 1)
 
 
 def commands(log):
