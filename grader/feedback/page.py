@@ -11,7 +11,8 @@ from pygments import highlight
 from pygments.formatters.html import HtmlFormatter
 from pygments.lexers.python import PythonLexer
 
-from grader.results import Excerpt, Result
+from grader import wording
+from grader.results import Excerpt, ExerciseResult, Result
 
 MAX_HIGHLIGHTED = 20_000
 
@@ -40,12 +41,25 @@ def _words(text: str) -> Markup:
 
 
 @lru_cache(maxsize=256)  # many students share a stub's lines, or a helper
-def _code(excerpt: Excerpt, coloured: bool = True) -> Markup:
+def _code(excerpt: Excerpt, coloured: bool = True, faulty: frozenset[tuple[int, int]] = frozenset()) -> Markup:
     """Colouring is the slowest part of a page, so right answers, which start folded away, go without."""
     text = excerpt.text[:MAX_HIGHLIGHTED]
     html = highlight(text, PythonLexer(stripnl=False), _formatter()) if coloured else str(escape(text))
     lines = [*html.removesuffix("\n").split("\n"), *["..."] * (len(excerpt.text) > MAX_HIGHLIGHTED)]
-    return Markup("\n".join(f"<i>{number}</i>{line}" for number, line in enumerate(lines, excerpt.line)))
+    numbered = {number: f"<i>{number}</i>{line}" for number, line in enumerate(lines, excerpt.line)}
+    return Markup(
+        "\n".join(f"<mark>{line}</mark>" if (excerpt.cell, n) in faulty else line for n, line in numbered.items())
+    )
+
+
+def _faulty_lines(exercise: ExerciseResult) -> frozenset[tuple[int, int]]:
+    return frozenset((line.cell, line.line) for each in exercise.failures for line in each.lines or each.trace[-1:])
+
+
+def _paragraphs(result: Result | ExerciseResult) -> list[tuple[str, bool]]:
+    """Each paragraph of its message, and whether that is the one for a loss of points."""
+    losses = {wording.paragraph(failure) for failure in getattr(result, "failures", ()) if failure.title}
+    return [(paragraph, paragraph in losses) for paragraph in result.message.split("\n\n")]
 
 
 @cache
@@ -53,4 +67,10 @@ def _formatter() -> HtmlFormatter:
     return HtmlFormatter(nowrap=True)
 
 
-FILTERS: dict[str, Any] = {"code": _code, "words": _words, "base64": lambda data: b64encode(data).decode()}
+FILTERS: dict[str, Any] = {
+    "code": _code,
+    "faulty_lines": _faulty_lines,
+    "paragraphs": _paragraphs,
+    "words": _words,
+    "base64": lambda data: b64encode(data).decode(),
+}

@@ -42,7 +42,7 @@ def _points(exercise: ExerciseResult) -> str:
 def _causes(old: ExerciseResult, new: ExerciseResult) -> Iterator[str]:
     was, now = ({check.title: check.passed for check in exercise.checks} for exercise in (old, new))
     if not (was and now):
-        yield new.message.partition("\n")[0].rstrip(".")
+        yield (new.failures[0].detail if new.failures else new.message).partition("\n")[0].rstrip(".")
     elif was == now:
         yield "the same checks pass, and the points are shared differently"
     for title in now | was if was and now else ():

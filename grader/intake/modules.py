@@ -23,8 +23,8 @@ RUN = re.compile(r"(?m)^%run +(?:-\w+ +)*['\"]?(?:\./)?([\w/]+)(?:\.py)?['\"]? *
 
 class Modules:
     def __init__(self, files: Mapping[str, bytes]) -> None:
-        self.files = files
-        self.paths = sorted(files, key=lambda path: (path.count("/"), path))
+        """Of the `files` that an import could mean, it gets the first."""
+        self.files, self.paths = files, list(files)
         self.parsed: dict[int, Parsed] = {}
         self.problems: list[str] = []
         self._needed: dict[str, set[int]] = {}  # by module: its statements, and those of the helpers that it imports

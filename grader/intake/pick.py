@@ -31,12 +31,12 @@ def pick(
 ) -> tuple[Reading, str]:
     """The notebook to grade, and a note on any others. Raises Unreadable."""
     if len(files) == 1:
-        return read(files[0].read(), outline, course, sandbox, helpers, label), ""
+        return read(files[0].read(), outline, course, sandbox, _nearest_first(helpers, files[0]), label), ""
     worked: dict[object, tuple[File, Reading]] = {}
     blank, problems = [], []
     for file in files:
         try:
-            reading = read(file.read(), outline, course, sandbox, helpers, label)
+            reading = read(file.read(), outline, course, sandbox, _nearest_first(helpers, file), label)
         except Unreadable as error:
             problems.append(f"{file.name}: {error}")
             continue
@@ -73,6 +73,12 @@ def read(
         raise RuntimeError(f"the reader failed with {reading.kind}: {reading.text}")
     _check_assignment(reading, outline, course)
     return reading
+
+
+def _nearest_first(helpers: Helpers, notebook: File) -> Helpers:
+    """Of two files with one name, an import finds the one that is beside the notebook."""
+    folder = notebook.name[: notebook.name.rfind("/") + 1]
+    return {path: helpers[path] for path in sorted(helpers, key=lambda p: (not p.startswith(folder), p.count("/"), p))}
 
 
 def _check_assignment(reading: Reading, outline: Outline, course: Course) -> None:

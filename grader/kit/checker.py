@@ -5,6 +5,7 @@ import glob
 import marshal
 import math
 import os
+import re
 import sys
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -12,7 +13,9 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from grader import wording
 from grader.course.exercise import Exercise
+from grader.intake import helpers
 from grader.intake.pick import Course, File, pick
 from grader.judge.answer import PUBLIC
 from grader.judge.session import Session
@@ -25,6 +28,8 @@ from grader.sandbox.limits import Limits
 from grader.sandbox.protocol import Execute, Forget, Preload
 
 CALLS = "It calls {}. If that fails its own check, mend it first: real grading does not charge twice for one mistake."
+UNJUDGED = "The grader cannot judge this answer as it is, and would leave it to staff. Mend it if you can."
+HAND_IN = "It uses {}. Hand that in with the notebook."
 # An answer that picks a GPU if it can must find none, as in real grading. Windows takes an empty variable for unset.
 NO_GPU = "import torch; torch.cuda.is_available = torch.backends.mps.is_available = lambda: False"
 
@@ -32,9 +37,10 @@ NO_GPU = "import torch; torch.cuda.is_available = torch.backends.mps.is_availabl
 class OwnCode(Sandbox):
     """For students' checks of their own code. One guest serves until it has to be stopped, so imports are paid once."""
 
-    def __init__(self, libraries: list[str]) -> None:
+    def __init__(self, libraries: list[str], lesson: str) -> None:
         super().__init__([], confined=False, limits=Limits(total_cpu=math.inf, threads=1000))
         self.libraries = libraries
+        self.imported = [*libraries, *re.findall(r"(?m)^(?:import|from) (\w+)", lesson)]
 
     @contextlib.contextmanager
     def guest(self, that_read: object = None) -> Iterator[Guest]:
@@ -59,7 +65,8 @@ class OwnCode(Sandbox):
                 scratch.empty(self.folder)
                 return guest
         guest = self.start()
-        # Only the notebook is handed in, so an answer must not find the modules that lie beside it.
+        guest.ask(_execute(f"from grader.kit.promised import allow_only; allow_only({self.imported!r})"))
+        # The files beside the notebook are loaded as real grading loads them, and must not be found any other way.
         beside = [os.getcwd(), *(at for at in sys.path if glob.glob(CASES.format("*"), root_dir=at))]
         guest.ask(_execute(f"import sys; sys.path[:] = [at for at in sys.path if at not in {beside!r}]"))
         if "torch" in self.libraries:
@@ -90,16 +97,19 @@ class Checker:
     folder, seed = Path("grader", "kit"), PUBLIC
 
     def __init__(self, cases: Cases) -> None:
-        self.cases, self.sandbox = cases, OwnCode(cases.libraries)
+        self.cases, self.sandbox = cases, OwnCode(cases.libraries, cases.outline.prelude)
         self.exercises: dict[str, Exercise] = {}
 
     def warm_up(self) -> None:
         with contextlib.suppress(Stopped), self.sandbox.guest() as guest:
             guest.ask(Preload(["IPython.core.inputtransformer2"]))  # for the cells with magics
 
-    def read(self, files: Sequence[File], others: Course | None = None) -> "Checked":
-        """Raises Unreadable."""
-        reading, choice = pick(files, self.cases.outline, self.cases.others if others is None else others, self.sandbox)
+    def read(
+        self, files: Sequence[File], others: Course | None = None, folder: Path | None = None, label: str = ""
+    ) -> "Checked":
+        """`folder` has the helper files, and `label` is as in a Read. Raises Unreadable."""
+        course, found = self.cases.others if others is None else others, helpers.in_folder(folder) if folder else ()
+        reading, choice = pick(files, self.cases.outline, course, self.sandbox, helpers.sources(found), label)
         return Checked(self, Session(self, reading, self.sandbox), choice)
 
 
@@ -118,8 +128,15 @@ class Checked:
                 self.checker.exercises[name] = self.checker.cases.exercises[name].thawed(name)
             result, reading = self.session.grade(name)[name], self.session.reading
             used = reading.programs[name].uses if name in reading.programs else ()
-            helpers = [f"`{other}`" for other in self.checker.cases.exercises if other in used and other != name]
-            if helpers and result.status in ("partial", "failed"):
-                result = replace(result, message=f"{result.message}\n\n{CALLS.format(' and '.join(helpers))}")
+            called = [f"`{other}`" for other in self.checker.cases.exercises if other in used and other != name]
+            notes = [note for note in result.notes if note != wording.FOR_STAFF]
+            if result.status == "pending":
+                result, notes = replace(result, status="failed", score=0), [*notes, UNJUDGED]
+            if called and result.status in ("partial", "failed"):
+                notes.append(CALLS.format(" and ".join(called)))
+            if files := sorted({part.label for part in result.code if part.cell < 0}):
+                notes.append(HAND_IN.format(" and ".join(files)))
+            if result.status != "blank":
+                result = replace(result, message=wording.message(result.failures, notes), notes=tuple(notes))
             self._results[name] = result
         return self._results[name]

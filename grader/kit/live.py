@@ -79,7 +79,7 @@ class _Started:
     def _output(self, name: str) -> views.Output:
         if not (self.shell and self.history and self.history.cells):  # a script, or a front end that keeps no history
             return views.output(saved.Report(self.checker, saved.notebooks(self.folder)).result(name))
-        ran = _as_run(self.checker, self.history)
+        ran = _as_run(self.checker, self.history, self.folder)
         if not ran or name not in ran.session.reading.names:
             unrun = f"`{name}` is not defined yet. Run the cell that defines it, and then this one again."
             return views.output(ExerciseResult(name, "blank", unrun, 0, self.checker.cases.exercises[name].points))
@@ -94,7 +94,7 @@ class _Started:
 
         if not (found := frontend.find(self.folder, self.shell.user_ns)):
             return views.unconfirmed(name, UNSEEN, "Before you hand in, save it and run `rlgrade check` on it.")
-        report = saved.Report(self.checker, found.files)
+        report = saved.Report(self.checker, found.files, self.folder)
         if report.checked:
             if _same_code(name, ran, report.checked) and self.effects <= _texts(report.checked):
                 return views.output(result)
@@ -139,10 +139,10 @@ def _current() -> _Started:
     return [*_started.values()][-1]
 
 
-def _as_run(checker: Checker, history: History) -> Checked | None:
+def _as_run(checker: Checker, history: History, folder: Path) -> Checked | None:
     """None if no exercise's cell has been run."""
     try:
-        checked = checker.read([Text(history.notebook())], others={})
+        checked = checker.read([Text(history.notebook())], others={}, folder=folder, label="the cell run as [{}]")
     except notebook.Unreadable:
         return None
     reading = checked.session.reading

@@ -24,13 +24,15 @@ def notebooks(path: Path) -> list[File]:
 
 
 class Report:
-    def __init__(self, checker: Checker, files: Sequence[pick.File]) -> None:
+    def __init__(self, checker: Checker, files: Sequence[pick.File], folder: Path | None = None) -> None:
+        """The helper files are those beside the notebooks or, if those are on no disk, in `folder`."""
+        folder = min((file.path.parent for file in files if isinstance(file, File)), default=folder)
         self.cases, self.files = checker.cases, files
         self.checked: Checked | None = None
         self.problem = "There is no notebook (.ipynb file) here."
         try:
             if files:
-                self.checked, self.problem = checker.read(files), ""
+                self.checked, self.problem = checker.read(files, folder=folder), ""
         except Unreadable as error:
             self.problem = str(error)
 

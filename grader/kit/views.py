@@ -29,16 +29,20 @@ def safe(message: str) -> str:
 
 
 def text(result: ExerciseResult) -> str:
-    details = "" if result.status == "passed" else "\n" + textwrap.indent(safe(result.message), "    ")
-    return f"{result.name}: {headline(result)} ({result.score}/{result.max_score}){details}"
+    details = textwrap.indent(safe(_words(result)), "    ")
+    return f"{result.name}: {headline(result)} ({result.score}/{result.max_score})\n{details}".rstrip()
 
 
 def html(result: ExerciseResult) -> str:
     """It sets no colour for text, so that it suits a dark theme too."""
     rows = [f"<div>{'✓' if check.passed else '✗'} {escape(check.title)}</div>" for check in result.checks]
-    details = "".join(rows) * (len(rows) > 1) + _paragraph(result.message)
+    ticks = "".join(rows) if len(rows) > 1 and result.status != "passed" else ""
     heading = f"<b>{escape(result.name)}: {headline(result)}</b> ({result.score}/{result.max_score})"
-    return _box(COLOURS[result.status], heading, details * (result.status != "passed"))
+    return _box(COLOURS[result.status], heading, ticks + (_paragraph(words) if (words := _words(result)) else ""))
+
+
+def _words(result: ExerciseResult) -> str:
+    return "\n\n".join(result.notes) if result.status == "passed" else result.message
 
 
 def output(result: ExerciseResult) -> Output:

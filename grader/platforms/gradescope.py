@@ -13,7 +13,7 @@ from grader.gradebook.standing import is_unjudged
 from grader.intake.discover import of_one_student
 from grader.judge.submission import grade
 from grader.platforms import project
-from grader.platforms.text import headline, message
+from grader.platforms.text import headline
 from grader.results import ExerciseResult, Result
 from grader.sandbox.host import Sandbox
 from grader.training.gate import is_waiting
@@ -72,7 +72,7 @@ def report(result: Result, visibility: str) -> dict[str, Any]:
 def _test(exercise: ExerciseResult) -> dict[str, Any]:
     if exercise.score is None:
         why = "trained by staff on a GPU" if is_waiting(exercise) else "marked by staff"
-        output = message(exercise) if is_unjudged(exercise) else exercise.written
+        output = exercise.message if is_unjudged(exercise) else exercise.written
         return {"name": f"{exercise.name}: {exercise.max_score} points, to be {why}", "output": output}
     return {"name": exercise.name, "score": exercise.score, "max_score": exercise.max_score, "output": exercise.message}
 

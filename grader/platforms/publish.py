@@ -19,7 +19,7 @@ from grader.platforms import record
 from grader.platforms.classroom import Classroom, Homework
 from grader.platforms.collect import Collected, collected
 from grader.platforms.github import AT_ONCE, Failed, GitHub, Repo, git
-from grader.platforms.text import headline, message
+from grader.platforms.text import headline
 from grader.results import Result
 
 BRANCH = "rlgrade-feedback"  # both classroom tools use `feedback` for a pull request of their own
@@ -79,7 +79,7 @@ def markdown(result: Result, row: Collected) -> str:
     parts += [row.note, _block(result.remark), _block(result.message)]
     for exercise in result.exercises:
         points = "waiting" if exercise.score is None else exercise.score
-        parts += [f"## `{exercise.name}`: {points} / {exercise.max_score}", _block(message(exercise))]
+        parts += [f"## `{exercise.name}`: {points} / {exercise.max_score}", _block(exercise.message)]
         parts += ["From the marker:", _block(exercise.comment)] if exercise.comment else []
     parts.append("Download [feedback.html](feedback.html) and open it to see this beside your code.")
     return "\n\n".join(filter(None, parts)) + "\n"

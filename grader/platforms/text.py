@@ -1,13 +1,6 @@
 """What both platforms say of a result, in plain text."""
 
-from grader.gradebook.standing import is_unjudged
-from grader.results import ExerciseResult, Result
-
-
-def message(exercise: ExerciseResult) -> str:
-    if is_unjudged(exercise):
-        return f"The grader could not judge this code, so staff will mark it.\n\n{exercise.message}".strip()
-    return exercise.message
+from grader.results import Result
 
 
 def headline(result: Result) -> str:
