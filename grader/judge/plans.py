@@ -1,15 +1,12 @@
 """Works out a check's cases with no student at hand, so that a class needs them made only once."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
-from functools import lru_cache, partial
+from functools import lru_cache
 from typing import NoReturn
 
 from grader.course.declare import Check, Finding, Function
 from grader.judge.answer import Answer, Case
 from grader.sandbox.protocol import Call
-
-Part = Callable[[Answer], list[Finding]]  # puts some of a check to an answer
 
 
 class _LooksAtTheAnswer(Exception):
@@ -50,12 +47,16 @@ def findings_of(check: Check, answer: Answer) -> list[Finding]:
     return [answer.put(case) for case in cases if case] if all(cases) else list(check.run(answer))
 
 
-def parts_of(check: Check, name: str, reference: Function, seed: int | str) -> list[Part]:
+@dataclass(frozen=True)
+class _WholeCheck:
+    check: Check
+
+    def put_to(self, answer: Answer) -> Finding:
+        findings = list(self.check.run(answer))
+        return lambda version: next(filter(None, (find(version) for find in findings)), None)
+
+
+def cases_of(check: Check, name: str, reference: Function, seed: int | str) -> list[Case]:
     """The check in the smallest pieces that can be put to an answer alone."""
-    if not all(cases := plan(check, name, reference, seed)):
-        return [lambda answer: list(check.run(answer))]
-    return [partial(_put, case) for case in cases if case]
-
-
-def _put(case: Case, answer: Answer) -> list[Finding]:
-    return [answer.put(case)]
+    cases = plan(check, name, reference, seed)
+    return [case for case in cases if case] if all(cases) else [_WholeCheck(check)]

@@ -16,10 +16,10 @@ from msgspec.structs import replace
 from grader.course.declare import Check, Function
 from grader.course.exercise import Exercise
 from grader.judge import crashes
-from grader.judge.answer import PUBLIC, Answer
+from grader.judge.answer import PUBLIC, Answer, Case
 from grader.judge.faults import fits
 from grader.judge.loading import Loaded, Undefined
-from grader.judge.plans import Part, parts_of
+from grader.judge.plans import cases_of
 from grader.judge.verdict import Loss, Verdict, examine
 from grader.sandbox import wire
 from grader.sandbox.host import Stopped
@@ -27,12 +27,12 @@ from grader.sandbox.props import Env
 from grader.sandbox.protocol import Attempt, Attempted, Call, Candidate, Outcome, Raised, Survey
 
 Edits = tuple[int, ...]  # as in a Survey
-# A unit of work is a turn of a loop or a call of a function, in the student's code: about 8 microseconds.
-BUDGET, BUDGET_IN_A_KIT = 600_000, 240_000
-CALL, DRIVEN_CALL, STEP = 50, 500, 2  # the work of a call, besides its fuel; and of a logged event, for the judge
+# A unit of work is a turn of a loop or a call of a function, in the student's code: about 3 microseconds.
+BUDGET, BUDGET_IN_A_KIT = 900_000, 500_000
+CALL, DRIVEN_CALL, STEP = 120, 900, 2  # the work of a call, besides its fuel; and of a logged event, for the judge
 FUEL, FULL_FUEL = 12_000, 200_000  # for the first case that an edit must pass, and for the others
 FIRST_SHARE = 0.65  # of the budget, for one edit; the rest is for a second fault
-RIVALS = 60_000  # the work spent, once an edit passes, on other lines where an edit as small would pass too
+RIVALS = 100_000  # the work spent, once an edit passes, on other lines where an edit as small would pass too
 MAX_LINES, MAX_LEADS, MAX_GUESTS = 3, 4, 3
 
 
@@ -49,7 +49,7 @@ class _Case:
     """One case of a check, and what the answer did with it."""
 
     check: Check
-    part: Part
+    case: Case
     right: bool = False
     calls: list[Call] = field(default_factory=list)
     used: int = 0  # fuel
@@ -88,7 +88,9 @@ class Search:
             return None
         # A general fault shows in the quickest case. If two are at work, the weightiest check may show only one.
         firsts = list(dict.fromkeys([wrong[0], max(wrong, key=lambda case: case.check.weight)]))
-        calls = [call for case in firsts for call in case.calls[:4]]
+        firsts = [self._shortened(case, edits, versions) for case in firsts]
+        cases += [case for case in firsts if case not in cases]
+        calls = [call for case in dict.fromkeys([*firsts, *wrong[:2]]) for call in case.calls[:4]]
         survey = self._ask(Survey(edits, calls, FUEL, self.spared), list[Candidate] | Raised, edits)
         candidates = [each for each in survey if each.rank <= self.max_rank] if isinstance(survey, list) else []
         for first in firsts:
@@ -186,6 +188,14 @@ class Search:
                 endless = case.used >= 4 * FUEL
         return cases
 
+    def _shortened(self, case: _Case, edits: Edits, versions: list[Function]) -> _Case:
+        """Every edit is tried on this case, so a learner's is cut down to the first few episodes that show the fault."""
+        for shorter in getattr(case.case, "shorter", tuple)():
+            short = _Case(case.check, shorter)
+            if not self._agreeing(self._answer(edits, 4 * FUEL, watched=short), [short], versions):
+                return short
+        return case
+
     def _answer(
         self, edits: Edits, fuel: int, first: _Case | None = None, watched: _Case | None = None, strict: bool = True
     ) -> Answer:
@@ -217,8 +227,8 @@ class Search:
         """The versions that the answer agrees with on all these cases. The case that rejects most edits goes first."""
         for case in sorted(cases, key=lambda case: (case.used + 1) / (case.rejections + 1)) if versions else ():
             try:
-                findings = case.part(answer)
-                versions = [version for version in versions if all(fits(find, version) for find in findings)]
+                finding = answer.put(case.case)
+                versions = [version for version in versions if fits(finding, version)]
             except (_Rejected, Stopped):
                 versions = []
             outcome = answer.memo.pop(b"outcome", None)
@@ -236,7 +246,7 @@ class Search:
 
     def _untried(self, seed: int | str) -> list[_Case]:
         name, reference = self.exercise.name, self.exercise.reference
-        return [_Case(check, part) for check in self.exercise.checks for part in parts_of(check, name, reference, seed)]
+        return [_Case(check, case) for check in self.exercise.checks for case in cases_of(check, name, reference, seed)]
 
     def _ask(self, request: object, kind: Any, edits: Edits) -> Any:
         try:

@@ -1,7 +1,9 @@
 """Judges a learner on its own experience: what should it have learned from the steps that it took?"""
 
+import dataclasses
 import warnings
 from bisect import bisect_left
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import Any, Literal, NamedTuple, Self
@@ -27,6 +29,7 @@ from grader.sandbox.protocol import Raised, Returned
 
 Updates = Literal["step", "episode", "table", "weights"]
 CAUSES: dict[str, Cause] = {"loop": "loop", "policy": "policy", "values": "value"}
+SHORTER = (2, 4, 8, 16)
 MAX_KEPT = 200_000  # steps, in all the playbacks that are kept: about 60 MB
 
 
@@ -74,6 +77,12 @@ class Aspect:
     def put_to(self, answer: Answer) -> Finding:
         finding: Finding = getattr(Replay.shared(answer, self.env, self.args, self.control, self.updates), self.name)
         return finding
+
+    def shorter(self) -> Iterator["Aspect"]:
+        """The starts of this run, the shortest first."""
+        for episodes in SHORTER:
+            if episodes < self.args["episodes"]:
+                yield dataclasses.replace(self, args=self.args | {"episodes": episodes})
 
 
 class _Kept(dict[object, Playback]):

@@ -7,7 +7,10 @@ from importlib.machinery import PathFinder
 from typing import Any
 
 # Those that the notebooks promise, and what comes with them.
-LIBRARIES = "IPython PIL dateutil grader gymnasium ipywidgets matplotlib mpl_toolkits numpy pandas pylab scipy tqdm typing_extensions"
+LIBRARIES = """
+    IPython PIL dateutil grader gymnasium ipywidgets matplotlib mpl_toolkits numpy pandas pylab scipy tqdm
+    typing_extensions
+"""
 
 
 def allow_only(more: Collection[str]) -> None:

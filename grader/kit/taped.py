@@ -6,10 +6,12 @@ Where no tape fits, the loop and the actions are still judged, and the values ar
 """
 
 import contextlib
+from collections.abc import Iterator
 from functools import partial
 from typing import Any, Literal
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from grader.course.declare import Finding, Function
 from grader.envs import TabularEnv
@@ -18,7 +20,7 @@ from grader.judge.equality import differs
 from grader.judge.faults import Fault
 from grader.judge.playback import Flips, Playback
 from grader.judge.recorded import TOSS, Recorded, Tape, Unrecorded
-from grader.judge.replay import Replay, Updates
+from grader.judge.replay import SHORTER, Replay, Updates
 from grader.judge.words import show
 from grader.sandbox import wire
 from grader.sandbox.props import Data, Env, Prop
@@ -40,6 +42,12 @@ class Run(Struct, tag=True):
             run = other
         finding: Finding = getattr(run, self.aspect)
         return finding
+
+    def shorter(self) -> Iterator["Run"]:
+        """As for an Aspect."""
+        for episodes in SHORTER:
+            if episodes < getattr(self.args["episodes"], "value", 0):
+                yield replace(self, args=self.args | {"episodes": Data(episodes)})
 
     def start(self, kind: type["Steady"], answer: Answer) -> "Steady":
         args = {name: arg.value if isinstance(arg, Data) else arg for name, arg in self.args.items()}
@@ -79,6 +87,8 @@ class Steady(Replay):
             if not (isinstance(version, Recorded) and version.right):
                 raise
         if aspect == "values":
+            with contextlib.suppress(Unrecorded):  # a run that stops early is the start of one on tape
+                return self._values(version, None, self.play(version, False, len(self.experience.steps)))
             return self.loop(_walk) or self.policy(_walk)
         return super()._find(_walk, aspect)
 

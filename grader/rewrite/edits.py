@@ -2,6 +2,7 @@
 
 import ast
 import contextlib
+import itertools
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -9,6 +10,7 @@ from typing import Any
 
 from grader.results import EditKind
 from grader.rewrite import expressions, statements
+from grader.rewrite.effects import called
 from grader.rewrite.probes import Sort, has_a_value
 from grader.rewrite.scope import NUMBERS, Scope, Slot, variable
 from grader.rewrite.statements import Gap
@@ -47,7 +49,9 @@ def edits_of(tree: ast.stmt, seen: Mapping[ast.AST, set[Sort]], others: Mapping[
         reached = {slot.node.lineno for slot in scope.slots if slot.node in seen}
         if reached and len(scope.slots) <= MAX_NODES:
             yield from _replacements(scope, reached)
+            yield from _exchanges(scope, reached)
             yield from _rearrangements(scope)
+            yield from _restorations(scope)
 
 
 def following_arguments(answer: ast.FunctionDef, names: list[str]) -> Edit:
@@ -61,6 +65,8 @@ def _replacements(scope: Scope, reached: set[int]) -> Iterator[Edit]:
     repeated: defaultdict[tuple[str, str], list[tuple[float, Slot, ast.AST]]] = defaultdict(list)
     for slot in scope.slots:
         for rank, new in _options(slot, scope):
+            if scope.unread and any(variable(part) in scope.unread for part in ast.walk(new)):
+                rank *= 0.6  # a value that is never used was probably meant to be
             if slot.node.lineno in reached or isinstance(slot.node, ast.stmt):
                 yield Edit(rank, (slot.node.lineno,), (_put(slot, new),))
             if rank <= 2 and (key := _likeness(slot.node, new)):
@@ -94,22 +100,56 @@ def _borrowed_expressions(node: ast.expr, scope: Scope) -> expressions.Options:
     """Something that the student wrote elsewhere in the function, such as `Q[s, a]` or `env.action_space.n`."""
     if not (sorts := scope.sorts_of(node) & (NUMBERS | {"flag", "array"})):
         return
-    others = (slot.node for slot in scope.slots if isinstance(slot.node, ast.Subscript | ast.Attribute | ast.BoolOp))
+    others = (
+        slot.node
+        for slot in scope.slots
+        if isinstance(slot.node, ast.Subscript | ast.Attribute | ast.BoolOp | ast.BinOp)
+    )
     fitting = {ast.dump(other): other for other in others if scope.seen.get(other, set()) & sorts}
     fitting.pop(ast.dump(node), None)
-    yield from ((4.5, other) for other in fitting.values())
+    yield from ((4.5 if isinstance(other, ast.Subscript | ast.Attribute) else 5, other) for other in fitting.values())
 
 
 def _likeness(old: ast.AST, new: ast.AST) -> tuple[str, str] | None:
     """The same for two replacements that mend the same slip."""
     match old, new:
-        case (ast.Name(), ast.Name()) | (ast.Constant(), ast.Constant() | ast.Name()):
+        case (ast.Name() | ast.Constant(), _):
             return ast.dump(old), ast.dump(new)
         case ast.Attribute(value, name), ast.Attribute(same, other) if value is same:
             return name, other
         case ast.Call(ast.Attribute(receiver, name)), _ if new is receiver:
             return name, ""
+        case ast.Call(), ast.BinOp():
+            return called(old), "+"
     return None
+
+
+def _exchanges(scope: Scope, reached: set[int]) -> Iterator[Edit]:
+    """Two variables of one sort change places in a line."""
+    lines: defaultdict[int, list[Slot]] = defaultdict(list)
+    for slot in scope.slots:
+        if has_a_value(slot.node) and variable(slot.node) in scope.variables and slot.node.lineno in reached:
+            lines[slot.node.lineno].append(slot)
+    for line, slots in lines.items():
+        for one, other in itertools.combinations(slots[:12], 2):
+            if variable(one.node) != variable(other.node) and scope.sorts_of(one.node) & scope.sorts_of(other.node):
+                yield Edit(3, (line,), (_put(one, other.node), _put(other, one.node)))
+
+
+def _restorations(scope: Scope) -> Iterator[Edit]:
+    """An argument that a loop overwrites is given back at the start of each turn."""
+    if not isinstance(function := scope.node, ast.FunctionDef):
+        return
+    parameters = {arg.arg for arg in function.args.args}
+    for loop in (slot.node for slot in scope.slots if isinstance(slot.node, ast.For | ast.While)):
+        for node in ast.walk(loop):
+            if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store) and node.id in parameters:
+                keep, restore = made(f"__given__ = {node.id}", node), made(f"{node.id} = __given__", node)
+                yield Edit(
+                    3,
+                    (node.lineno,),
+                    (_inserted(((function, "body"), 1), keep), _inserted(((loop, "body"), 1), restore)),
+                )
 
 
 def _rearrangements(scope: Scope) -> Iterator[Edit]:

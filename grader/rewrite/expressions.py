@@ -29,6 +29,7 @@ OPERATORS: list[list[Any]] = [
 ]
 ALIKE = [  # names that get mixed up
     "max min argmax argmin mean sum",
+    "count_nonzero sum",
     "maximum minimum",
     "std var",
     "log log10 log2 log1p exp sqrt",
@@ -103,6 +104,8 @@ def options(node: ast.expr, scope: Scope) -> Options:
     """What might stand in this expression's place."""
     sorts = scope.sorts_of(node)
     yield from _other_variables(node, sorts, scope)
+    if "none" in scope.seen.get(node, ()) and variable(node):
+        yield from ((2, each) for each in filled("X is not None; X is None", node))
     yield from _other_operators(node)
     yield from _parts(node, scope)
     if isinstance(node, ast.Constant):
@@ -111,6 +114,7 @@ def options(node: ast.expr, scope: Scope) -> Options:
         yield from _other_calls(node, scope)
     if isinstance(node, ast.BinOp):
         yield from ((2, other) for other in _other_brackets(node))
+        yield from ((3, each) for each in filled("N.maximum(Y, Z); N.minimum(Y, Z)", node, Y=node.left, Z=node.right))
     if not isinstance(node, ast.Constant):
         for sort in sorted(sorts & WRAPS.keys()):
             for rank, templates in WRAPS[sort].items():
@@ -139,6 +143,10 @@ def _other_variables(node: ast.expr, sorts: set[Sort], scope: Scope) -> Options:
         yield from ((rank, other) for other in scope.named(sorts, node))
         kin = NUMBERS if sorts & NUMBERS else ARRAYS if sorts & ARRAYS else frozenset()
         yield from ((rank + 2, other) for other in scope.named(kin - sorts, node))
+    if variable(node) and sorts & NUMBERS:
+        yield from ((4, other) for other in scope.named({"list"}, node))
+        for table, index in itertools.product(scope.named({"array", "list"}, node), scope.named({"int"}, node)):
+            yield 4.5, made("Y[Z]", node, Y=table, Z=index)
     if variable(node) and not scope.seen.get(node, set()) - {"none"}:
         yield from ((3, made(other, node)) for other in scope.variables)
     if "int" in sorts:
@@ -198,6 +206,8 @@ def _parts(node: ast.expr, scope: Scope) -> Options:
             yield 2.5, value
         case ast.Subscript(value, index):
             yield 2.5, value
+            for other in scope.named({"int"}, node) if not isinstance(index, ast.Tuple | ast.Slice) else ():
+                yield 4, changed(node, slice=made("Y, Z", node, Y=index, Z=other))
             if scope.sorts_of(node) & NUMBERS:
                 row = changed(node, slice=index.elts[0]) if isinstance(index, ast.Tuple) and index.elts else value
                 yield 2.5, next(filled("N.max(Y)", node, Y=row))
@@ -214,6 +224,8 @@ def _other_brackets(node: ast.BinOp) -> Iterator[ast.AST]:
     if isinstance(left, ast.BinOp):  # (a . b) : c
         yield changed(left, right=changed(node, left=left.right))
         yield changed(left, left=changed(node, left=left.left))
+    for inner in _arguments(left) if isinstance(left, ast.Call) else ():  # f(a) : b
+        yield _with(left, inner, changed(node, left=inner))
     if isinstance(right, ast.BinOp):  # a : (b . c)
         yield changed(right, left=changed(node, right=right.left))
         yield changed(right, right=changed(node, right=right.right))
@@ -233,9 +245,20 @@ def _other_calls(node: ast.Call, scope: Scope) -> Options:
             yield 3, _with(part, deeper, _with(node, part, deeper))
     extra = ["axis=0", "axis=1", "axis=-1", "keepdims=True"] * (name in REDUCTIONS)
     extra += ["dtype=float", "dtype=int"] * (name in MAKERS)
+    extra += ["endpoint=False"] * (name == "linspace")
     for text in extra:
         keyword = made(f"f({text})", node).keywords[0]
         yield 2, changed(node, keywords=[*(each for each in node.keywords if each.arg != keyword.arg), keyword])
+    if name in ("max", "maximum", "min", "minimum") and len(node.args) == 2:
+        yield 2, made("Y + Z", node, Y=node.args[0], Z=node.args[1])
+    for function in sorted(name for name in scope.unread if "function" in scope.variables[name]):
+        for first in scope.named({"int"}, node):  # an argument such as `policy` that is never called
+            yield 5, made(f"{function}(Y)", node, Y=first)
+            rows = [
+                *scope.named({"array"}, node),
+                *(made("Z[Y]", node, Y=first, Z=z) for z in scope.named({"table"}, node)),
+            ]
+            yield from ((5, made(f"{function}(Y, Z)", node, Y=first, Z=row)) for row in rows)
     if name == "range":
         yield 2, changed(node, args=[*node.args, made("-1", node)])
     if name == "reset":
@@ -243,7 +266,7 @@ def _other_calls(node: ast.Call, scope: Scope) -> Options:
     if scope.sorts_of(node) & {"array", "table"}:  # a table that starts at the wrong value
         for other in scope.named({"float"}, node):
             yield 2.5, next(filled("N.full(X.shape, Y)", node, Y=other))
-        yield 3, next(filled("N.zeros(X.shape)", node))
+        yield from ((3, each) for each in filled("N.zeros(X.shape); X - N.inf", node))
     for other in scope.named(NUMBERS | ARRAYS | {"flag"}, node) if name in scope.globals else ():
         yield 4.5, changed(node, args=[*node.args, other])
 

@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator
 from grader.rewrite.trees import blocks_of, made
 
 LEFT_OUT, OPTIONAL, TICK, SEEN, NUMPY = HOOKS = ("__left_out__", "__optional__", "__tick__", "__seen__", "__numpy__")
+STEP = "__step__"  # what the last env.step() gave
 GUARD = f"try:\n    X\nexcept Exception:\n    {LEFT_OUT}()"
 
 
@@ -33,8 +34,11 @@ def drop(tree: ast.AST, unwanted: Callable[[ast.stmt], bool]) -> list[ast.stmt]:
 
 
 def meter(tree: ast.AST) -> None:
-    """Has each turn of a loop and each call of a function use a unit of fuel."""
+    """Has each turn of a loop and each call of a function use a unit of fuel, and keeps what env.step() gives."""
     for node in list(ast.walk(tree)):
+        match node:
+            case ast.Assign([ast.Tuple()] as targets, ast.Call(ast.Attribute(attr="step"))):
+                node.targets = [ast.copy_location(ast.Name(STEP, ast.Store()), node), *targets]
         if isinstance(node, ast.For | ast.While | ast.FunctionDef):
             node.body.insert(0, made(f"{TICK}();", node))
 

@@ -54,7 +54,7 @@ class Probes:
         match statement:
             case ast.FunctionDef(args=args):
                 bound = [(arg, arg.arg) for arg in (*args.args, *args.kwonlyargs)]
-            case ast.For(target=target) | ast.Assign(targets=[target, *_]):
+            case ast.For(target=target) | ast.Assign(targets=[*_, target]):
                 names = (node for node in ast.walk(target) if isinstance(node, ast.Name))
                 bound = [(node, node.id) for node in names if isinstance(node.ctx, ast.Store)]
         return [made("X;", node, X=self._probe(node, made(name, node))) for node, name in bound]

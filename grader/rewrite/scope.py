@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from grader.rewrite.guards import is_hook
+from grader.rewrite.guards import STEP, is_hook
 from grader.rewrite.probes import UNWATCHED, Sort
 from grader.rewrite.trees import made
 
@@ -28,7 +28,12 @@ def slots(parent: ast.AST) -> Iterator[Slot]:
     """Everything inside that the student wrote and that runs, down to but not within the functions defined there."""
     for field, value in ast.iter_fields(parent):
         for index, node in enumerate(value) if isinstance(value, list) else [(None, value)]:
-            if isinstance(node, ast.AST) and node._fields and field not in UNWATCHED and not is_hook(node):
+            if (
+                isinstance(node, ast.AST)
+                and (node._fields or isinstance(node, ast.stmt))
+                and field not in UNWATCHED
+                and not is_hook(node)
+            ):
                 yield Slot(parent, field, index, node)
                 if not isinstance(node, ast.FunctionDef | ast.JoinedStr):
                     yield from slots(node)
@@ -60,6 +65,13 @@ class Scope:
             visible = part in inside or not isinstance(around, ast.ClassDef) or isinstance(part, ast.Attribute)
             if name and name != "self" and visible and (is_bound or sorts - {"function", "other"}):
                 self.variables[name] |= sorts - {"none"}
+
+        self.variables.pop("_", None)
+        if self.variables.pop(STEP, None) is not None:  # the flags are at hand even where the student threw them away
+            named = sum("flag" in sorts for sorts in self.variables.values())
+            self.variables |= {f"{STEP}[{index}]": {"flag"} for index in (2, 3) if named < 3}
+        read = {variable(part) for part in ast.walk(around) if isinstance(getattr(part, "ctx", None), ast.Load)}
+        self.unread = self.variables.keys() - read
 
     def sorts_of(self, node: ast.AST) -> set[Sort]:
         return self.seen.get(node, set()) - {"none"} or self.variables.get(variable(node) or "", set())
