@@ -125,3 +125,102 @@ def update(net, optimizer, states, actions, targets):
     optimizer.step()
     optimizer.zero_grad()
     return loss.item()
+
+
+# %% valid push_frames: a round trip through NumPy
+def push_frames(states, frames, first):
+    new = np.concatenate([states.cpu().numpy()[:, 1:], frames.cpu().numpy()[:, None]], axis=1)
+    new[first.cpu().numpy(), :3] = 0
+    return torch.from_numpy(new).to(states.device)
+
+
+# %% valid push_frames: new_zeros, nonzero, and a CPU index
+def push_frames(states, frames, first):
+    new, going = states.new_zeros(states.shape), (~first).nonzero()[:, 0]
+    new[going, :3] = states[going, 1:]
+    new[torch.arange(len(new)), 3] = frames
+    return new
+
+
+# %% valid push_frames: moved only if there is a GPU
+def push_frames(states, frames, first):
+    keep = torch.tensor([not begins for begins in first.tolist()]).view(-1, 1, 1, 1)
+    if states.is_cuda:
+        keep = keep.cuda()
+    return torch.cat([states[:, 1:] * keep, frames.unsqueeze(1)], 1)
+
+
+# %% valid ConvNet: a buffer, and a CPU constant with no dimensions
+class ConvNet(nn.Module):
+    def __init__(self, actions, w):
+        super().__init__()
+        self.register_buffer("newest", torch.tensor([0.0, 0, 0, 1]).view(4, 1, 1))
+        self.scale = torch.tensor(64.0)
+        self.convs = nn.ModuleList([nn.Conv2d(4, w, 8, 4), nn.Conv2d(w, 2 * w, 4, 2), nn.Conv2d(2 * w, 2 * w, 3)])
+        self.fc, self.v, self.a = nn.Linear(98 * w, 16 * w), nn.Linear(16 * w, 1), nn.Linear(16 * w, actions)
+
+    def forward(self, x):
+        x = x.type_as(self.newest)
+        x = (x - (x.mean((2, 3), True) * self.newest).sum(1, True)) / self.scale
+        for conv in self.convs:
+            x = torch.relu(conv(x))
+        x = torch.relu(self.fc(x.flatten(1)))
+        return self.v(x) + self.a(x) - self.a(x).mean(1, True)
+
+
+# %% valid FrameStore: kept on the CPU, with its results moved
+class FrameStore:
+    def __init__(self, rows, games, shape, device):
+        self.rows, self.device, self.t, self.tables = rows, device, 0, []
+
+    def add(self, *fields):
+        self.tables = self.tables or [torch.zeros(self.rows, *x.shape, dtype=x.dtype) for x in fields]
+        for table, x in zip(self.tables, fields):
+            table[self.t % self.rows] = x
+        self.t += 1
+
+    def window(self, times, games, start, stop):
+        at = (times.cpu()[:, None] + torch.arange(start, stop)) % self.rows
+        return [table[at, games.cpu()[:, None]] for table in self.tables]
+
+    def states(self, times, games):
+        frames, first = self.window(times, games, -3, 1)[:2]
+        frames[first.cumsum(1) < first.sum(1, keepdim=True)] = 0
+        return frames.to(self.device)
+
+    def steps(self, times, games, n):
+        actions, *others = (x.to(self.device) for x in self.window(times, games, 0, n)[2:])
+        return actions[:, 0], *others
+
+
+# %% valid n_step_returns: a global device
+device = "cuda" if torch.cuda.is_available() else "cpu"
+
+
+def n_step_returns(rewards, terminated, truncated, gamma):
+    G, d = torch.zeros(len(rewards), device=device), torch.ones(len(rewards)).to(device)
+    k, going = torch.zeros_like(G).long(), torch.ones(len(rewards), dtype=torch.bool, device=device)
+    for i in range(rewards.shape[1]):
+        G[going] += (d * rewards[:, i])[going]
+        d[going] *= gamma * ~terminated[going, i]
+        k += going
+        going = going & ~terminated[:, i] & ~truncated[:, i]
+    return G, d, k
+
+
+# %% valid double_targets: one item at a time, moved at the end
+def double_targets(net, target_net, returns, discounts, next_states):
+    chosen, values, out = net(next_states).argmax(1).tolist(), target_net(next_states), torch.zeros(len(returns))
+    for i, a in enumerate(chosen):
+        out[i] = returns[i].item() + discounts[i].item() * values[i, a].item()
+    return out.to(returns.device)
+
+
+# %% valid update: a CPU table of one-hot rows, moved by type_as
+def update(net, optimizer, states, actions, targets):
+    values = net(states)
+    taken = torch.eye(values.shape[1]).type_as(values)[actions]
+    optimizer.zero_grad()
+    nn.SmoothL1Loss()((values * taken).sum(1), targets).backward()
+    nn.utils.clip_grad_norm_(net.parameters(), torch.tensor(10.0))
+    optimizer.step()

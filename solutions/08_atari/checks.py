@@ -54,6 +54,14 @@ def new_games(answer):
     )
 
 
+@check("push_frames", backs="new_games")
+def frames_device(answer):
+    """Every tensor is on the right device"""
+    frames = answer.rng().integers(256, size=(2, 5, 2, 3), dtype=np.uint8)
+    states, first = frames[:, :4].copy(), np.array([False, True])
+    yield compare(answer, via=drive.pushed_on_gpu, states=states, frames=frames[:, 4].copy(), first=first)
+
+
 @check("ConvNet", weight=2)
 def layers(answer):
     """The layers and their sizes"""
@@ -73,6 +81,12 @@ def outputs(answer):
 def starting_weights(answer):
     """The starting weights"""
     yield compare(answer, via=drive.starting_weights, actions=6 + answer.public, width=8)
+
+
+@check("ConvNet", backs="starting_weights")
+def network_device(answer):
+    """Every tensor is on the right device"""
+    yield compare(answer, via=drive.outputs_on_gpu, actions=3 + answer.public)
 
 
 def rebuilt(answer, added, firsts, times, asked, rows=9):
@@ -147,12 +161,21 @@ def wrapped_beginnings(answer):
     yield rebuilt(answer, 260, [], range(254, 260), [0] * 6)
 
 
-def returned(answer, endings, gamma=0.5):
+@check("FrameStore", backs="memory")
+def store_device(answer):
+    """Every tensor is on the right device"""
+    times, asked = np.array([4, 5]), np.array([1, 0])
+    yield compare(
+        answer, via=drive.stored_on_gpu, rows=6, added=7, firsts=[(3 + answer.public, 1)], times=times, asked=asked
+    )
+
+
+def returned(answer, endings, gamma=0.5, via=drive.returned):
     """An ending has a letter for each step: . goes on, T is terminated, t truncated, and B both."""
     letters = np.array([list(ending) for ending in endings])
     rewards = answer.rng(str(endings)).choice([-3, -1, 1, 2, 5], letters.shape).astype(np.float32)
     flags = {"terminated": np.isin(letters, ["T", "B"]), "truncated": np.isin(letters, ["t", "B"])}
-    return compare(answer, via=drive.returned, rewards=rewards, gamma=gamma, **flags)
+    return compare(answer, via=via, rewards=rewards, gamma=gamma, **flags)
 
 
 @check("n_step_returns")
@@ -175,6 +198,12 @@ def truncated(answer):
     """A game that is truncated"""
     yield returned(answer, [".t.", "..."])
     yield returned(answer, ["t...", "...t", ".t.t", "....", ".t.T", "t.T."], 0.9)
+
+
+@check("n_step_returns", backs="discounting")
+def returns_device(answer):
+    """Every tensor is on the right device"""
+    yield returned(answer, ["...", ".T.", "t.."], via=drive.returned_on_gpu)
 
 
 def next_values(answer, size, actions):
@@ -202,6 +231,13 @@ def no_gradient(answer):
     yield compare(answer, via=drive.double_gradient, **next_values(answer, 3, 3))
 
 
+@check("double_targets", backs="no_gradient")
+def targets_device(answer):
+    """Every tensor is on the right device"""
+    states, discounts = answer.rng().random((3, 3), dtype=np.float32), np.float32([0.5, 0, 0.25])
+    yield compare(answer, via=drive.doubled_on_gpu, returns=np.float32([1, -2, 3]), discounts=discounts, states=states)
+
+
 def updated(answer, errors, scale=1, calls=1):
     values, actions = answer.rng().permutation(9).reshape(3, 3) / 2, np.array([1, 2, 0][: len(errors)])
     values[0, 1] -= 5  # so that the action taken is not always the best
@@ -227,3 +263,11 @@ def clipping(answer):
     """The gradient's norm is at most 10"""
     yield updated(answer, [0.75, -1, 1], scale=40)
     yield updated(answer, [0.75, -1, 1], scale=16)
+
+
+@check("update", backs="clipping")
+def update_device(answer):
+    """Every tensor is on the right device"""
+    states = 40 + answer.rng().random((3, 2), dtype=np.float32)  # large, so that the gradient is clipped
+    targets = np.float32([0.5, -3, -4])
+    yield compare(answer, via=drive.updated_on_gpu, states=states, actions=np.array([0, 1, 1]), targets=targets)

@@ -7,9 +7,17 @@ import numpy as np
 import torch
 from torch import nn
 
+from grader.arcade.device_check import leaves_on_cpu
+
+CPU = torch.device("cpu")
+
 
 def kind(value):
     return str(value.dtype) if torch.is_tensor(value) else type(value).__name__
+
+
+def sent(device, *arrays):
+    return [torch.from_numpy(array) if device is CPU else torch.tensor(array, device=device) for array in arrays]
 
 
 def painted(colours):
@@ -125,15 +133,16 @@ def outputs(ConvNet, actions, width, batch, seed, sign):
     }
 
 
-def filled(FrameStore, rows, games, added, firsts, shape=(2, 3)):
+def filled(FrameStore, rows, games, added, firsts, shape=(2, 3), device=CPU):
     """Game g shows 10 + t + 50 g at time t. Its action is t + g, and its reward t / 2 - 4 g."""
-    FrameStore(rows, games, shape, torch.device("cpu"))  # one store must not touch another
-    store, g = FrameStore(rows, games, shape, torch.device("cpu")), torch.arange(games)
-    tint = torch.arange(shape[0] * shape[1]).view(shape) % 7
-    for t in range(added):
-        first = torch.tensor([t == 0 or [t, game] in map(list, firsts) for game in range(games)])
-        frames = ((10 + t + 50 * g)[:, None, None] + tint).to(torch.uint8)
-        store.add(frames, first, t + g, t / 2 - 4.0 * g, (t + g) % 3 == 0, (t + g) % 4 == 1)
+    FrameStore(rows, games, shape, device)  # one store must not touch another
+    store, (t, g) = FrameStore(rows, games, shape, device), np.indices((added, games), dtype=np.int64)
+    tint = (np.arange(shape[0] * shape[1]).reshape(shape) % 7).astype(np.uint8)
+    frames, first = (10 + t + 50 * g).astype(np.uint8)[..., None, None] + tint, t == 0
+    for time, game in firsts:
+        first[time, game] = True
+    for row in zip(frames, first, t + g, (t / 2 - 4 * g).astype(np.float32), (t + g) % 3 == 0, (t + g) % 4 == 1):
+        store.add(*sent(device, *row))
     return store
 
 
@@ -234,3 +243,57 @@ def updated(update, values, actions, targets, scale, calls):
     for _ in range(calls):
         update(net, optimizer, states[: len(actions)], torch.from_numpy(actions), torch.from_numpy(targets))
     return {"the table afterwards": net(scale * torch.eye(len(values)))}
+
+
+def placement(trial):
+    return {"a result would be on the CPU, and the training loop needs it on the GPU": leaves_on_cpu(trial)}
+
+
+def pushed_on_gpu(push_frames, states, frames, first):
+    """With its arguments on a GPU,"""
+    return placement(lambda device: [push_frames(*sent(device, states, frames, first))])
+
+
+def outputs_on_gpu(ConvNet, actions):
+    """With the network moved to a GPU by `.to`, and its input there too,"""
+
+    def trial(device):
+        return [ConvNet(actions, 1).to(device)(torch.ones(2, 4, 84, 84, dtype=torch.uint8, device=device))]
+
+    return placement(trial)
+
+
+def stored_on_gpu(FrameStore, rows, added, firsts, times, asked):
+    """With a GPU as `device`,"""
+
+    def trial(device):
+        store, indices = filled(FrameStore, rows, 2, added, firsts, device=device), sent(device, times, asked)
+        return [store.states(*indices), *store.steps(*indices, 2)]
+
+    return placement(trial)
+
+
+def returned_on_gpu(n_step_returns, rewards, terminated, truncated, gamma):
+    """With its arguments on a GPU,"""
+    return placement(lambda device: n_step_returns(*sent(device, rewards, terminated, truncated), gamma))
+
+
+def doubled_on_gpu(double_targets, returns, discounts, states):
+    """With the networks and the tensors on a GPU,"""
+
+    def trial(device):
+        nets = (nn.Linear(states.shape[1], 2, device=device) for _ in range(2))
+        return [double_targets(*nets, *sent(device, returns, discounts, states))]
+
+    return placement(trial)
+
+
+def updated_on_gpu(update, states, actions, targets):
+    """With the network and the tensors on a GPU,"""
+
+    def trial(device):
+        net = layer(np.zeros((2, states.shape[1]))).to(device)
+        update(net, torch.optim.SGD(net.parameters(), 0.1), *sent(device, states, actions, targets))
+        return []
+
+    return placement(trial)

@@ -991,3 +991,80 @@ mistake(
     },
     hint="You scale every gradient to a norm of 10, small ones too. Only scale down those that are above it.",
 )
+
+# Every answer that raises the same error gets the same hint, so these hints name no line. The error does.
+mistake(
+    "push_frames",
+    "a new tensor on the CPU",
+    costs="new_games",
+    edits={"~first[:, None, None, None]": "(torch.ones(len(first), dtype=torch.bool) & ~first)[:, None, None, None]"},
+    hint="A new tensor is on the CPU unless you say otherwise. Give it `device=states.device`, or use `zeros_like`.",
+)
+mistake(
+    "push_frames",
+    "the result on the CPU",
+    costs="new_games",
+    edits={"frames[:, None]], dim=1)": "frames[:, None]], dim=1).cpu()"},
+    hint="The new states must be where the old ones are. Make them with `device=states.device`, or move them there.",
+)
+mistake(
+    "ConvNet",
+    "a constant that .to() leaves behind",
+    costs="starting_weights",
+    edits={
+        "        self.first = ": "        self.scale = torch.tensor([64.0])\n        self.first = ",
+        ".div_(64)": ".div_(self.scale)",
+    },
+    hint="`net.to(device)` moves only parameters and buffers. Keep a constant as a plain number, or with "
+    "`register_buffer`. A tensor that `forward` makes needs `device=states.device`.",
+)
+mistake(
+    "FrameStore",
+    "a new tensor on the CPU",
+    costs="memory",
+    edits={"torch.arange(-3, 1, device=times.device)": "torch.arange(-3, 1)"},
+    hint="Your tables need the `device` that `__init__` is given, and so does each new tensor, such as an `arange`. "
+    "If you keep the tables on the CPU on purpose, index them with `times.cpu()` and `games.cpu()`.",
+)
+mistake(
+    "FrameStore",
+    "a result on the CPU",
+    costs="memory",
+    edits={"return taken[:, 0], paid": "return taken[:, 0].cpu(), paid"},
+    hint="All that `states` and `steps` return must be on `device`. Make it there, or finish with `.to(device)`.",
+)
+mistake(
+    "n_step_returns",
+    "a new tensor on the CPU",
+    costs="discounting",
+    edits={", device=rewards.device": ""},
+    hint="`arange`, `zeros` and `ones` make their tensors on the CPU. Give each `device=rewards.device`.",
+)
+mistake(
+    "n_step_returns",
+    "a result on the CPU",
+    costs="discounting",
+    edits={"* alive, lengths": "* alive, torch.tensor(lengths.tolist())"},
+    hint="All three results must be where `rewards` is. Make each with `device=rewards.device`.",
+)
+mistake(
+    "double_targets",
+    "a new tensor on the CPU",
+    costs="no_gradient",
+    edits={"discounts * worth": "discounts * torch.tensor(worth.tolist())"},
+    hint="A tensor that you build, from a list or from zeros, is on the CPU. Give it `device=returns.device`.",
+)
+mistake(
+    "double_targets",
+    "NumPy without .cpu()",
+    costs="no_gradient",
+    edits={"net(next_states).argmax(dim=1, keepdim=True)": "torch.tensor(net(next_states).numpy().argmax(1))[:, None]"},
+    hint="You do not need NumPy here: tensors have `argmax` and `gather`, and those stay on the GPU.",
+)
+mistake(
+    "update",
+    "a new tensor on the CPU",
+    costs="clipping",
+    edits={"huber_loss(estimates, targets)": "huber_loss(estimates - targets, torch.zeros(len(targets)))"},
+    hint="A new tensor is on the CPU unless you say otherwise. Give it `device=states.device`, or use `zeros_like`.",
+)

@@ -1,15 +1,23 @@
 """What only a real GPU can show. Without one these are skipped."""
 
+from pathlib import Path
+
 import pytest
 import torch
+from arcade.expressions import PAIRINGS, TABLE, verdict
+from arcade.test_device_check import is_about_devices
+from gradebook.test_cluster import cluster, marks  # noqa: F401
 from sandbox.test_confine import execute
 
 from grader.arcade import graphs
+from grader.arcade.fake_gpu import DEVICE, FakeGPU
 from grader.arcade.learner import Learner, Parts
 from grader.arcade.recipe import Recipe
 from grader.course.assignment import built_in, find, load
-from grader.course.samples import answers_of
+from grader.course.samples import Notebook, answers_of, sample_answers
+from grader.gradebook import batch
 from grader.intake.pick import read
+from grader.judge.session import Session
 from grader.results import ExerciseResult
 from grader.sandbox.host import Sandbox
 from grader.sandbox.protocol import Returned
@@ -25,11 +33,15 @@ def atari():
     return load(find("atari", built_in()))
 
 
-def with_and_without_graphs(atari, source, monkeypatch):
-    """Trains twice with `source` over the reference, and returns the learner that was free to record."""
+def parts_with(atari, source):
     names = dict(atari.exercises["update"].namespace)
     exec(source, names)
-    parts, learners = Parts(**{role: names[name] for role, name in atari.trainings["pong"].parts.items()}), []
+    return Parts(**{role: names[name] for role, name in atari.trainings["pong"].parts.items()})
+
+
+def with_and_without_graphs(atari, source, monkeypatch):
+    """Trains twice with `source` over the reference, and returns the learner that was free to record."""
+    parts, learners = parts_with(atari, source), []
     for rehearsals in 3, SHORT.steps:
         monkeypatch.setattr(graphs, "REHEARSALS", rehearsals)
         learners.append(Learner(parts, SHORT, "cuda", 0))
@@ -55,6 +67,44 @@ def test_graphs_change_no_weight_in_any_style(atari, monkeypatch):
 )
 def test_an_update_that_cannot_be_recorded_trains_all_the_same(atari, monkeypatch, wait):
     with_and_without_graphs(atari, f"{atari.exercises['update'].source}\n    {wait}", monkeypatch)
+
+
+def on_cuda(code):
+    return verdict(code, torch.device("cuda"), lambda tensor: "GPU" if tensor.is_cuda else "CPU")
+
+
+def test_the_fake_gpus_table_is_true():
+    assert [(code, found) for code, expected in TABLE if (found := on_cuda(code)) != expected] == []
+
+
+def test_the_fake_gpu_refuses_and_misplaces_nothing_that_cuda_accepts():
+    wrong = []
+    for code in PAIRINGS:
+        with FakeGPU() as gpu:
+            fake = verdict(code, DEVICE, gpu.place)
+        if (real := on_cuda(code)) in ("GPU", "CPU") and fake not in (real, None):
+            wrong.append(f"{code}: {fake}, but really {real}")
+    assert not wrong, "\n".join(wrong)
+
+
+def test_the_device_checks_pass_just_the_answers_that_train(atari):
+    blind = sample_answers(Path(__file__).parents[2] / "proofs" / "blind_answers" / "08_atari.py")
+    parts = atari.trainings["pong"].parts.values()
+    answers = [(a.exercise, a.source) for a in answers_of(atari) + blind if a.valid and a.exercise in parts]
+    for exercise in map(atari.exercises.get, parts):
+        answers += [(exercise.name, exercise.edited([m])) for m in exercise.mistakes if is_about_devices(m)]
+    notebook, wrong = Notebook.of(atari).without_experiments(), []
+    with Sandbox([], libraries=atari.libraries) as plain:
+        for name, source in answers:
+            reading = read(bytes(notebook.plus(source)), atari.outline, {}, plain)
+            result, error = Session(atari, reading, plain).grade_one(atari.exercises[name]), None
+            try:
+                Learner(parts_with(atari, source), SHORT, "cuda", 0).run(SHORT.steps)
+            except (RuntimeError, TypeError) as raised:
+                error = raised
+            if (result.status == "passed") != (error is None):
+                wrong.append(f"{source}\n{result.message}\nOn the GPU: {error!r}")
+    assert not wrong, "\n\n".join(wrong)
 
 
 @pytest.fixture(scope="module")
@@ -86,6 +136,30 @@ def test_the_walls_let_in_the_gpu_and_nothing_else(wide):
 
 def test_right_parts_learn_the_game(mark):
     assert (result := mark()).score == 20, result.message
+
+
+def spoiling(condition):
+    """Code for an update. It waits for the GPU, so that it is not recorded and runs every time."""
+    return f"step = optimizer.state[net.first.bias]['step'].item(); {condition} and net.advantage.weight.data.zero_()"
+
+
+def test_earlier_weights_play_if_the_last_updates_spoil_them(mark):
+    result = mark(spoiling("step > 770"))  # of 780
+    assert result.score == 20 and "After 12,800" not in result.message and "best of" not in result.message
+
+
+def test_a_third_seed_counts_if_two_fall_short(catch, mark):
+    third = stage.Stage(catch.assignment, "pong", None, None, 1)._seed("training 2")
+    result = mark(spoiling(f"not 0 <= torch.initial_seed() - {third} <= {runs.STRETCHES}"))
+    assert result.score == 20 and "best of 3 runs" in result.message, result.message
+
+
+def test_a_clusters_gpu_worker_trains(catch, cluster, tmp_path):  # noqa: F811
+    (notebook := tmp_path / "a.ipynb").write_bytes(bytes(catch))
+    cluster.start_worker("--resources", "GPU=1", course=catch.assignment.folder.parent)
+    cluster.wait_for_workers(1, timeout=120)
+    assert batch.run(catch.assignment, [notebook], tmp_path / "out", 1, where=cluster.where).trained == {True: 1}
+    assert [e["score"] for e in marks(tmp_path / "out")["a"]["exercises"] if e["name"] == "pong"] == [20]
 
 
 @pytest.mark.parametrize(
