@@ -133,7 +133,7 @@ class FakeGPU(torch.overrides.TorchFunctionMode):  # type: ignore[misc]
 def _mixed(on_cpu: Tensor) -> MixedDevicesError:
     return MixedDevicesError(
         f"On a GPU this would fail, as it mixes tensors there with one of shape {list(on_cpu.shape)} on the CPU. "
-        "Make that one with `device=x.device`, or move it with `.to(x.device)`, where x is a tensor that you were given."
+        "Make that one with `device=x.device`, or move it with `.to(x.device)`, where x is one that you were given."
     )
 
 

@@ -86,7 +86,8 @@ def starting_weights(answer):
 @check("ConvNet", backs="starting_weights")
 def network_device(answer):
     """Every tensor is on the right device"""
-    yield compare(answer, via=drive.outputs_on_gpu, actions=3 + answer.public)
+    # The width and batch of `outputs`, for which torch has already compiled its convolutions.
+    yield compare(answer, via=drive.outputs_on_gpu, actions=3 + answer.public, width=4, batch=3)
 
 
 def rebuilt(answer, added, firsts, times, asked, rows=9):

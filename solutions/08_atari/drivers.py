@@ -22,7 +22,7 @@ def sent(device, *arrays):
 
 def painted(colours):
     """A screen of 7 x 4 blocks, whose colours repeat."""
-    return np.resize(np.array(colours, dtype=np.uint8), (7, 4, 3)).repeat(30, axis=0).repeat(40, axis=1)
+    return np.resize(np.array(colours, dtype=np.uint8), (7, 4, 3)).repeat(40, axis=1).repeat(30, axis=0)
 
 
 def shrunk(preprocess, earlier, later):
@@ -81,7 +81,7 @@ def layers_of(net):
 
 
 def made(ConvNet, actions, width):
-    torch.manual_seed(0)
+    torch.default_generator.manual_seed(0)  # torch.manual_seed is slow, as it seeds every kind of device
     net = ConvNet(actions, width)
     if any(isinstance(weights, nn.UninitializedParameter) for weights in net.parameters()):
         net(torch.zeros(1, 4, 84, 84, dtype=torch.uint8))
@@ -119,8 +119,8 @@ def outputs(ConvNet, actions, width, batch, seed, sign):
             scale = 1.6 * weights[0].numel() ** -0.5 if weights.ndim > 1 else 0.3
             weights.data = torch.tensor(known.normal(0, scale, weights.shape), dtype=torch.float32)
             weights.data *= sign if len(weights) in (1, actions) else 1  # the heads, so that values have both signs
-    pixels = random.integers(128, size=(batch, 4, 84, 84)) + random.integers(128, size=(batch, 4, 1, 1))
-    states = torch.tensor(pixels, dtype=torch.uint8)
+    pixels = sum(random.integers(128, size=(batch, 4, side, side), dtype=np.uint8) for side in (84, 1))
+    states = torch.tensor(pixels)
     seen = {"the table of values": (values := net(states))}
     if getattr(values, "requires_grad", False):
         values.square().sum().backward()
@@ -254,11 +254,11 @@ def pushed_on_gpu(push_frames, states, frames, first):
     return placement(lambda device: [push_frames(*sent(device, states, frames, first))])
 
 
-def outputs_on_gpu(ConvNet, actions):
+def outputs_on_gpu(ConvNet, actions, width, batch):
     """With the network moved to a GPU by `.to`, and its input there too,"""
 
     def trial(device):
-        return [ConvNet(actions, 1).to(device)(torch.ones(2, 4, 84, 84, dtype=torch.uint8, device=device))]
+        return [ConvNet(actions, width).to(device)(torch.ones(batch, 4, 84, 84, dtype=torch.uint8, device=device))]
 
     return placement(trial)
 
