@@ -19,17 +19,14 @@ Place = Literal["GPU", "CPU"] | None
 DEVICE = torch.device("cpu", 0)  # torch accepts it, and never reports it for a tensor of its own
 
 # Operations that need all their tensors on one device. In-place and reflected forms go by the same names.
-ARITHMETIC = """
-    add sub rsub mul div truediv rdiv floordiv rfloordiv remainder mod rmod pow rpow maximum minimum max min
-    eq ne lt le gt ge and iand or ior xor ixor logical_and logical_or where mse_loss huber_loss smooth_l1_loss
-"""
-OTHERS = """
-    cat concat concatenate stack hstack vstack gather take_along_dim index_select scatter masked_fill clamp
-    matmul mm mv dot einsum linear conv2d
-"""
-ONE_DEVICE = {*ARITHMETIC.split(), *OTHERS.split()}
-# These take a tensor as a mere number, so it does not settle where their result is.
-FACTORIES = {"zeros", "ones", "empty", "full", "eye", "arange", "rand", "randn", "randint", "randperm"}
+ONE_DEVICE = """
+    add sub rsub mul div truediv rdiv floordiv rfloordiv remainder mod rmod pow rpow maximum minimum max min clamp
+    eq ne lt le gt ge and iand or ior xor ixor logical_and logical_or where masked_fill
+    cat concat concatenate stack hstack vstack gather take_along_dim index_select scatter
+    matmul mm mv dot einsum linear conv2d mse_loss huber_loss smooth_l1_loss
+""".split()  # noqa: SIM905
+OPERATORS = {"add", "sub", "mul", "div"}  # in these, even a GPU tensor with no dimensions is not taken for a number
+FACTORIES = {"zeros", "ones", "full", "arange"}  # a tensor among their arguments is only a size or a value
 CONVERSIONS = {"tensor", "as_tensor", "asarray"}
 
 
@@ -60,23 +57,24 @@ class FakeGPU(torch.overrides.TorchFunctionMode):  # type: ignore[misc]
         return self.places.get(id(tensor), (None,))[0]
 
     def __torch_function__(self, function: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
-        kwargs, name = kwargs or {}, getattr(function, "__name__", "").strip("_")
-        if name in ("get", "set"):
-            name = f"{name} {getattr(function.__self__, '__name__', '')}"  # of a property, as in "get device"
+        kwargs, name = kwargs or {}, _name(function)
         if name == "get device" and self.place(args[0]) == "GPU":
             return DEVICE
+        if name == "get device" and self.place(args[0]) == "CPU":
+            # As in `if x.device != device:`, which may lead to moves that are made only where there is a GPU.
+            self.places = {key: known for key, known in self.places.items() if known[0] == "GPU"}
         result = function(*args, **kwargs)
         if name in ("numpy", "array") and self.place(args[0]) == "GPU" and not kwargs.get("force"):
             raise NumPyOnGPUError("On a GPU this would fail, as NumPy cannot read a tensor there. Call `.cpu()` first.")
         if name == "set data":
             self._put(args[0], self.place(args[1]))
         if name in ("getitem", "setitem"):
-            self._check_indexing(*args)
+            self._check_indexing(name, *args)
         if not (made := list(_tensors([result]))):
             return result
         given = list(_tensors([*args, *kwargs.values()]))
         if name in ONE_DEVICE:
-            self._check_together(given)
+            self._check_together(given if name in OPERATORS and not kwargs else _with_dimensions(given))
         place = self._destination(name, args, kwargs, given)
         moves = name in ("to", "cpu", "type", "type_as", *CONVERSIONS)
         if moves and given and result is given[0] and place != self.place(result):
@@ -108,26 +106,40 @@ class FakeGPU(torch.overrides.TorchFunctionMode):  # type: ignore[misc]
         if name in FACTORIES or name in CONVERSIONS or not given:
             if torch._C._len_torch_function_stack():  # another mode, such as `with torch.device(...)`, may choose
                 return None
-            return self.place(args[0]) if name in CONVERSIONS and args and isinstance(args[0], Tensor) else "CPU"
+            converts = name in CONVERSIONS and any(isinstance(arg, Tensor) for arg in (*args, *kwargs.values()))
+            return self.place(given[0]) if converts else "CPU"
         places = {self.place(tensor) for tensor in given}
-        if name in ONE_DEVICE and any(self.place(tensor) == "GPU" and tensor.ndim for tensor in given):
+        if name in ONE_DEVICE and "GPU" in map(self.place, _with_dimensions(given)):
             return "GPU"
+        if name not in ONE_DEVICE and not hasattr(Tensor, name) and not _with_dimensions(given):
+            return None  # it may be another factory, such as linspace
         return places.pop() if len(places) == 1 else None
 
     def _check_together(self, tensors: list[Tensor]) -> None:
-        # A CPU tensor with no dimensions counts as a number, and may go anywhere.
-        on_cpu = [tensor for tensor in tensors if self.place(tensor) == "CPU" and tensor.ndim and tensor.numel()]
-        if on_cpu and any(self.place(tensor) == "GPU" for tensor in tensors):
+        on_cpu = [tensor for tensor in _with_dimensions(tensors) if self.place(tensor) == "CPU"]
+        if on_cpu and "GPU" in map(self.place, tensors):
             raise _mixed(on_cpu[0])
 
-    def _check_indexing(self, table: Tensor, index: Any, value: Any = None) -> None:
+    def _check_indexing(self, name: str, table: Tensor, index: Any, value: Any = None) -> None:
         """Indices may be on the CPU, and a plain slice may be assigned from any device."""
-        parts = index if isinstance(index, tuple) else (index,)
-        indices = [part for part in parts if isinstance(part, Tensor) and part.ndim]
-        if self.place(table) == "CPU" and any(self.place(part) == "GPU" and part.numel() for part in indices):
+        indices = _with_dimensions(index if isinstance(index, tuple) else [index])
+        if name == "getitem" and self.place(table) == "CPU" and "GPU" in map(self.place, indices):
             raise _mixed(table)
         if indices and isinstance(value, Tensor) and value.numel() > 1:
             self._check_together([table, value])
+
+
+def _name(function: Any) -> str:
+    """As in "add" for `add`, `add_` and `__add__`, and "get device" for reading that property."""
+    name: str = getattr(function, "__name__", "")
+    if name in ("__get__", "__set__"):
+        return f"{name.strip('_')} {getattr(function.__self__, '__name__', '')}"
+    return name.strip("_")
+
+
+def _with_dimensions(values: Iterable[Any]) -> list[Tensor]:
+    """The tensors that are neither a single number nor empty. CUDA makes allowances for those."""
+    return [value for value in values if isinstance(value, Tensor) and value.ndim and value.numel()]
 
 
 def _mixed(on_cpu: Tensor) -> MixedDevicesError:

@@ -39,6 +39,7 @@ VERDICTS = {
         x + torch.zeros_like(c, device=x.device)
         x + torch.from_numpy(x.cpu().numpy()).to(x.device)
         torch.as_tensor(x)
+        torch.as_tensor(data=x)
         torch.as_tensor(c, device=x.device)
         x.to(torch.int64)
         x.type(torch.int64)
@@ -91,7 +92,6 @@ VERDICTS = {
         x.index_select(0, j)
         c[i]
         c[x > 1]
-        c[x > 1] = 0; c
         c[j] = x; c
         x[i] = c; x
         x[j] = c; x

@@ -59,6 +59,10 @@ def test_a_device_fault_costs_one_check_and_says_where_and_what_to_do(pushing, l
         ("keep = keep.cuda() if torch.cuda.is_available() else keep", ""),
         ("keep = keep.to(first.device) if first.device.type != 'cpu' else keep", ""),
         ("keep = keep.to(first.device) if USE_GPU else keep", "USE_GPU = torch.cuda.is_available()"),
+        (
+            "keep = keep.to(d) if keep.device != d else keep",
+            "d = torch.device('cuda' if torch.cuda.is_available() else 'cpu')",
+        ),
         ("keep = moved(keep)", "moved = lambda x: x.cuda() if torch.cuda.is_available() else x"),
         ("keep = keep.type(kind)", "kind = torch.cuda.BoolTensor if torch.cuda.is_available() else torch.BoolTensor"),
         ("keep = keep.to(d); assert keep.device == first.device", "d = 'cuda' if torch.cuda.is_available() else 'cpu'"),
