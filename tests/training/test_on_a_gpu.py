@@ -1,5 +1,6 @@
 """What only a real GPU can show. Without one these are skipped."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -138,20 +139,20 @@ def test_right_parts_learn_the_game(mark):
     assert (result := mark()).score == 20, result.message
 
 
-def spoiling(condition):
-    """Code for an update. It waits for the GPU, so that it is not recorded and runs every time."""
-    return f"step = optimizer.state[net.first.bias]['step'].item(); {condition} and net.advantage.weight.data.zero_()"
-
-
 def test_earlier_weights_play_if_the_last_updates_spoil_them(mark):
-    result = mark(spoiling("step > 770"))  # of 780
+    # There are 780 updates. This one waits for the GPU, so it is not recorded and runs every time.
+    result = mark("optimizer.state[net.first.bias]['step'].item() > 770 and net.advantage.weight.data.zero_()")
     assert result.score == 20 and "After 12,800" not in result.message and "best of" not in result.message
 
 
-def test_a_third_seed_counts_if_two_fall_short(catch, mark):
-    third = stage.Stage(catch.assignment, "pong", None, None, 1)._seed("training 2")
-    result = mark(spoiling(f"not 0 <= torch.initial_seed() - {third} <= {runs.STRETCHES}"))
-    assert result.score == 20 and "best of 3 runs" in result.message, result.message
+def test_a_third_seed_counts_if_two_fall_short(mark, monkeypatch):
+    train, rates = runs.Trainer.train, [0.0, 0.0, 1e-3]
+
+    def unlucky(self, training, *args):
+        return train(self, replace(training, recipe=replace(training.recipe, learning_rate=rates.pop(0))), *args)
+
+    monkeypatch.setattr(runs.Trainer, "train", unlucky)
+    assert (result := mark()).score == 20 and "best of 3 runs" in result.message, result.message
 
 
 def test_a_clusters_gpu_worker_trains(catch, cluster, tmp_path):  # noqa: F811
