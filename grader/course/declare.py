@@ -31,6 +31,7 @@ class Check(Declared):
     weight: int
     backs: str | None
     follows: tuple[str, ...] = ()
+    own_title: bool = False
 
 
 @dataclass(frozen=True)
@@ -59,7 +60,7 @@ _declared: list[Declared] = []
 
 
 def check(
-    exercises: str, weight: int = 1, backs: str | None = None, follows: str = ""
+    exercises: str, weight: int = 1, backs: str | None = None, follows: str = "", own_title: bool = False
 ) -> Callable[[Function], Function]:
     """Declares a check of the named exercises, titled by its docstring. It yields findings.
 
@@ -67,6 +68,7 @@ def check(
 
     An exercise's points are shared among its checks by weight. A check that `backs` another has no
     points of its own: it tries everything at once, and costs that one's if nothing else was lost.
+    Feedback then names the other check, unless this one has `own_title`.
     A check that `follows` others needs what they try, so it is not charged when some of them fail too.
     """
     where, names = _caller(), _names(exercises)
@@ -81,7 +83,18 @@ def check(
         title, _, advice = inspect.cleandoc(run.__doc__).partition("\n")
         title, advice = title.rstrip("."), " ".join(advice.split())
         _declared.append(
-            Check(names, where, run.__name__, title, advice, run, 0 if backs else weight, backs, tuple(follows.split()))
+            Check(
+                names,
+                where,
+                run.__name__,
+                title,
+                advice,
+                run,
+                0 if backs else weight,
+                backs,
+                tuple(follows.split()),
+                own_title,
+            )
         )
         return run
 

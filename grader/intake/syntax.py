@@ -51,9 +51,11 @@ def reparsed(text: str, line: int) -> ast.stmt | None:
         return None
     if indented and body:
         body = getattr(body[0], "body", [])
-    whole = (node for node in body if text_of(node, [])[0] == 1 + indented)
-    node = next(whole, None)
-    return node and ast.increment_lineno(node, line - 1 - indented)
+    if not (found := [node for node in body if text_of(node, [])[0] == 1 + indented]):
+        return None
+    if isinstance(node := found[0], ast.Import | ast.ImportFrom):  # `statements` has split it by name
+        node.names = [alias for part in found for alias in getattr(part, "names", ())]
+    return ast.increment_lineno(node, line - 1 - indented)
 
 
 def compiled(node: ast.stmt, cell: int) -> CodeType:

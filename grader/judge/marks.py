@@ -33,7 +33,7 @@ def result(exercise: Exercise, verdict: Verdict, notes: Sequence[str] = ()) -> E
     failures = tuple(_charged(exercise, verdict))
     points = exercise.points - sum(failure.cost for failure in failures)
     not_right = verdict.failed.union(*(loss.checks for loss in verdict.losses))
-    checks = [CheckResult(check.title, check.name not in not_right) for check in exercise.checks if not check.backs]
+    checks = [CheckResult(title, name not in not_right) for name, title in _titles(exercise, verdict).items()]
     return ExerciseResult(
         name=exercise.name,
         status="passed" if not failures else "partial" if points else "failed",
@@ -47,9 +47,18 @@ def result(exercise: Exercise, verdict: Verdict, notes: Sequence[str] = ()) -> E
     )
 
 
+def _titles(exercise: Exercise, verdict: Verdict) -> dict[str, str]:
+    """Of the checks that have points. One that is lost only to a check with its own title goes by that title."""
+    titles = {check.name: check.title for check in exercise.checks if not check.backs}
+    for check in exercise.checks:
+        if check.own_title and check.backs and check.name in verdict.failed and check.backs not in verdict.failed:
+            titles[check.backs] = check.title
+    return titles
+
+
 def _charged(exercise: Exercise, verdict: Verdict) -> Iterator[Failure]:
     """Each failure with its title and cost. The dearest comes first, so that the order found makes no difference."""
-    worth, titles = exercise.worth(), {check.name: check.title for check in exercise.checks}
+    worth, titles = exercise.worth(), _titles(exercise, verdict)
     left, lost = exercise.points, set[str]()
 
     def cost(loss: Loss, checks: set[str]) -> int:

@@ -33,6 +33,7 @@ class PublicCheck(Struct):
     weight: int
     backs: str | None
     follows: tuple[str, ...]
+    own_title: bool
 
 
 class PublicVariant(Struct):
@@ -77,6 +78,7 @@ class PublicExercise(Struct):
                 c.weight,
                 c.backs,
                 c.follows,
+                c.own_title,
             )
             for c in self.checks
         ]

@@ -106,7 +106,9 @@ def _frozen(exercise: Exercise) -> PublicExercise | None:
         if check.backs and not cases[check.backs]:
             cases[check.backs], cases[check.name] = cases[check.name], []
     checks = [
-        PublicCheck(c.name, c.title, c.advice, c.weight, c.backs, c.follows) for c in exercise.checks if cases[c.name]
+        PublicCheck(c.name, c.title, c.advice, c.weight, c.backs, c.follows, c.own_title)
+        for c in exercise.checks
+        if cases[c.name]
     ]
     if not checks:
         return None

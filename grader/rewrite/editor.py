@@ -31,7 +31,10 @@ class Editor:
     def __init__(self, namespace: Namespace, request: Rewrite) -> None:
         self.namespace, self.request = namespace, request
         every = {number: syntax.reparsed(source.text, source.line) for number, source in request.sources.items()}
-        self.trees = {number: tree for number in request.own if (tree := every[number])}
+        own = ((number, every[number]) for number in request.own)
+        self.trees = {
+            number: tree for number, tree in own if tree and not isinstance(tree, ast.Import | ast.ImportFrom)
+        }
         self.side = side_code(filter(None, every.values()), request.exercises)
         self.left_out: dict[tuple[int, int], LeftOut] = {}
         self.surveyed: dict[tuple[int, ...], list[tuple[int, Edit]]] = {}  # by the edits that were made first
@@ -57,9 +60,11 @@ class Editor:
             found = [] if request.edits else [*self._following_arguments()]
             crashed = {outcome.frames[-1] for outcome in outcomes if isinstance(outcome, Raised) and outcome.frames}
             for number, tree in self.trees.items():
+                elsewhere = getattr(tree, "name", "") in {*self.request.exercises} - {self.request.name}
                 for edit in () if number in request.spared else edits_of(tree, probes.sorts, self.namespace.names):
                     lines = tuple((self.request.sources[number].cell, line) for line in edit.lines)
                     rank = edit.rank if crashed.isdisjoint(lines) else edit.rank / 2
+                    rank += 3 if elsewhere else 0  # another exercise has checks of its own
                     found.append((Candidate(rank, edit.kind, lines), number, edit))
         found = sorted(found, key=lambda each: each[0].rank)[:MAX_CANDIDATES]
         self.surveyed[request.edits] = [(number, edit) for _, number, edit in found]

@@ -125,11 +125,20 @@ def _likeness(old: ast.AST, new: ast.AST) -> tuple[str, str] | None:
 
 
 def _exchanges(scope: Scope, reached: set[int]) -> Iterator[Edit]:
-    """Two variables of one sort change places in a line."""
+    """Two variables of one sort change places, in a line or, if they are arguments, all through."""
     lines: defaultdict[int, list[Slot]] = defaultdict(list)
     for slot in scope.slots:
         if has_a_value(slot.node) and variable(slot.node) in scope.variables and slot.node.lineno in reached:
             lines[slot.node.lineno].append(slot)
+    uses: defaultdict[str, list[Slot]] = defaultdict(list)
+    for slot in scope.slots:
+        if isinstance(slot.node, ast.Name) and has_a_value(slot.node):
+            uses[slot.node.id].append(slot)
+    arguments = [slot.node.arg for slot in scope.slots if isinstance(slot.node, ast.arg) and slot.node.arg in uses]
+    for ones, others in itertools.combinations(map(uses.__getitem__, arguments), 2):
+        if scope.sorts_of(ones[0].node) & scope.sorts_of(others[0].node) and len(ones + others) <= 4:
+            changes = [*(_put(one, others[0].node) for one in ones), *(_put(other, ones[0].node) for other in others)]
+            yield Edit(3, tuple(sorted({slot.node.lineno for slot in ones + others})), tuple(changes))
     for line, slots in lines.items():
         for one, other in itertools.combinations(slots[:12], 2):
             if variable(one.node) != variable(other.node) and scope.sorts_of(one.node) & scope.sorts_of(other.node):

@@ -30,6 +30,7 @@ OPERATORS: list[list[Any]] = [
 ALIKE = [  # names that get mixed up
     "max min argmax argmin mean sum",
     "count_nonzero sum",
+    "amax amin mean",
     "maximum minimum",
     "std var",
     "log log10 log2 log1p exp sqrt",
@@ -62,7 +63,11 @@ MAKERS = {"zeros", "ones", "full", "empty", "array", "asarray", "zeros_like", "e
 # For a value of each sort, by rank. "; " parts the templates, and N is NumPy.
 WRAPS: dict[Sort, dict[float, str]] = {
     "flag": {2: "not X", 3: "True; False"},
-    "int": {2: "X + 1; X - 1", 4: "-X; 1 - X; max(X, 1); 2 * X; X ** 2; 0; 1; X + 2; X - 2; float(X); range(X)"},
+    "int": {
+        2: "X + 1; X - 1",
+        3: "not X",
+        4: "-X; 1 - X; max(X, 1); 2 * X; X ** 2; 0; 1; X + 2; X - 2; float(X); range(X)",
+    },
     "float": {
         3: "-X; abs(X); 1 - X; int(X); 0",
         4: "X ** 2; N.sqrt(X); 2 * X; X / 2; 1 / X; X + 1; X - 1; N.log(X); 1",
@@ -215,6 +220,12 @@ def _parts(node: ast.expr, scope: Scope) -> Options:
 
 def other_slices(node: ast.Slice) -> Options:
     yield 2, changed(node, lower=node.upper, upper=node.lower)
+    yield (
+        2,
+        changed(node, lower=None if node.lower else made("1", node), upper=None if node.upper else made("-1", node)),
+    )
+    if node.upper and not node.lower:
+        yield 2.5, changed(node, lower=made("-X", node, X=node.upper), upper=None)
     for field, usual in (("lower", "1"), ("upper", "-1"), ("step", "-1")):
         yield 2, changed(node, **{field: None if getattr(node, field) else made(usual, node)})
 
@@ -259,6 +270,9 @@ def _other_calls(node: ast.Call, scope: Scope) -> Options:
                 *(made("Z[Y]", node, Y=first, Z=z) for z in scope.named({"table"}, node)),
             ]
             yield from ((5, made(f"{function}(Y, Z)", node, Y=first, Z=row)) for row in rows)
+    for layer in {ast.dump(each): each for each in node.args if isinstance(each, ast.Call) and not each.args}.values():
+        for place in range(len(node.args) + 1):  # as for a missing nn.ReLU()
+            yield 2.5, changed(node, args=[*node.args[:place], layer, *node.args[place:]])
     if name == "range":
         yield 2, changed(node, args=[*node.args, made("-1", node)])
     if name == "reset":

@@ -38,6 +38,8 @@ def options(node: ast.stmt, scope: Scope) -> Options:
             yield 2, made("break", node)
         case ast.Expr(value):  # a result that is thrown away
             yield 2, made("return X", node, X=value)
+            if scope.sorts_of(value) & {"function"}:
+                yield 0.5, made("X();", node, X=value)
             for other in scope.named(NUMBERS | ARRAYS, node):
                 yield 4, made("X = Y", node, X=other, Y=value)
     if isinstance(node, ast.Assign | ast.AugAssign | ast.Expr):
@@ -89,13 +91,16 @@ def additions(gap: Gap, scope: Scope) -> Options:
     if last and holder is scope.node and not isinstance(at, ast.Return):
         yield from ((1, made("return X", at, X=made(name, at))) for name in scope.variables)
     bound = {variable(slot.node) for slot in scope.slots if isinstance(getattr(slot.node, "ctx", None), ast.Store)}
+    simple = index and isinstance(block[index - 1], ast.Expr | ast.Assign | ast.AugAssign)
+    just_used = set(map(variable, ast.walk(block[index - 1]))) if simple else set()
     for name, sorts in scope.variables.items():
         target = made(name, at)
         if sorts & {"other", "tensor"}:
             methods = ("backward",) if "tensor" in sorts else ("zero_grad", "step", "clear")
             yield from ((3.5, made(f"X.{method}();", at, X=target)) for method in methods)
         if name in bound or "." in name:
-            yield from ((rank, made("X = Y", at, X=target, Y=other)) for other in scope.named(sorts, target))
+            for other in scope.named(sorts, target):  # `s = s2` often belongs just after a statement that has both
+                yield 2 if {name, variable(other)} <= just_used else rank, made("X = Y", at, X=target, Y=other)
             fresh = ["X += 1", "X = 0"] * bool(sorts & NUMBERS) + ["X = []", "X.reverse();"] * ("list" in sorts)
             yield from ((rank - 0.5, made(each, at, X=target)) for each in fresh + ["X = False"] * ("flag" in sorts))
         if "flag" in sorts and holder is not scope.node:

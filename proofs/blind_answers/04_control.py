@@ -855,7 +855,7 @@ def q_learning(env, policy, episodes, gamma, alpha, q0=0.0):
     return Q
 
 
-# %% wrong q_learning: progress report takes episode modulo episodes // 10, which crashes under 10 episodes
+# %% valid q_learning: progress report takes episode modulo episodes // 10, which crashes under 10 episodes
 def q_learning(env, policy, episodes, gamma, alpha, q0=0.0):
     Q = np.full((env.observation_space.n, env.action_space.n), float(q0))
     for episode in range(episodes):

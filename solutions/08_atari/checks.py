@@ -54,7 +54,7 @@ def new_games(answer):
     )
 
 
-@check("push_frames", backs="new_games")
+@check("push_frames", backs="new_games", own_title=True)
 def frames_device(answer):
     """Every tensor is on the right device"""
     frames = answer.rng().integers(256, size=(2, 5, 2, 3), dtype=np.uint8)
@@ -83,7 +83,7 @@ def starting_weights(answer):
     yield compare(answer, via=drive.starting_weights, actions=6 + answer.public, width=8)
 
 
-@check("ConvNet", backs="starting_weights")
+@check("ConvNet", backs="starting_weights", own_title=True)
 def network_device(answer):
     """Every tensor is on the right device"""
     # The width and batch of `outputs`, for which torch has already compiled its convolutions.
@@ -162,7 +162,7 @@ def wrapped_beginnings(answer):
     yield rebuilt(answer, 260, [], range(254, 260), [0] * 6)
 
 
-@check("FrameStore", backs="memory")
+@check("FrameStore", backs="memory", own_title=True)
 def store_device(answer):
     """Every tensor is on the right device"""
     times, asked = np.array([4, 5]), np.array([1, 0])
@@ -201,7 +201,7 @@ def truncated(answer):
     yield returned(answer, ["t...", "...t", ".t.t", "....", ".t.T", "t.T."], 0.9)
 
 
-@check("n_step_returns", backs="discounting")
+@check("n_step_returns", backs="discounting", own_title=True)
 def returns_device(answer):
     """Every tensor is on the right device"""
     yield returned(answer, ["...", ".T.", "t.."], via=drive.returned_on_gpu)
@@ -232,7 +232,7 @@ def no_gradient(answer):
     yield compare(answer, via=drive.double_gradient, **next_values(answer, 3, 3))
 
 
-@check("double_targets", backs="no_gradient")
+@check("double_targets", backs="no_gradient", own_title=True)
 def targets_device(answer):
     """Every tensor is on the right device"""
     states, discounts = answer.rng().random((3, 3), dtype=np.float32), np.float32([0.5, 0, 0.25])
@@ -266,7 +266,7 @@ def clipping(answer):
     yield updated(answer, [0.75, -1, 1], scale=16)
 
 
-@check("update", backs="clipping")
+@check("update", backs="clipping", own_title=True)
 def update_device(answer):
     """Every tensor is on the right device"""
     states = 40 + answer.rng().random((3, 2), dtype=np.float32)  # large, so that the gradient is clipped

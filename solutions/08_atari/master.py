@@ -20,7 +20,8 @@
 # **The GPU.** Only section 8 needs one, and a free Colab T4 should be enough (Runtime, Change runtime type). But your code must work
 # there: make any new tensor on the device of one that you were given, as in `torch.zeros(3, device=rewards.device)`. Code
 # that loops over a batch, or calls `.item()`, makes the CPU wait for the GPU each time. It is right, and far slower.
-# The checks run on a CPU and cannot see a missing `device=`, which would stop your Pong training. So run the self-checks on a GPU once.
+# The checks imitate a GPU, so a missing `device=` costs points, as does `.numpy()` with no `.cpu()` before it. A module's
+# constant tensor needs `register_buffer`, or `.to()` leaves it behind. Still, run the self-checks on a real GPU once.
 #
 # **Checking.** The `grader.kit.check` cell after each exercise tries the code that you last ran on public cases, and
 # names your mistake if it is a common one. It is not your grade: real grading uses other cases.
@@ -469,3 +470,6 @@ else:
 #
 # Before you do, run `rlgrade check` in a terminal. It reads the saved file as real grading will, and tells you of any
 # answer that is not there. In Colab, run all cells and look at each check, then use File > Download > Download .ipynb.
+
+# %% [markdown] tags=["withdrawn"]
+# The checks run on a CPU and cannot see a missing `device=`, which would stop your Pong training. So run the self-checks on a GPU once.

@@ -475,7 +475,7 @@ mistake(
     "no wrapping in states",
     costs="wrapping",
     edits={
-        "past = (times[:, None] + torch.arange(-3, 1, device=times.device)) % self.rows": "past = times[:, None] + torch.arange(-3, 1)"
+        "past = (times[:, None] + torch.arange(-3, 1, device=times.device)) % self.rows": "past = times[:, None] + torch.arange(-3, 1, device=times.device)"
     },
     hint="`states` uses times as row numbers. Times go on growing, so take them modulo `rows`.",
 )
@@ -484,7 +484,7 @@ mistake(
     "wraps before the offsets",
     costs="wrapping",
     edits={
-        "ahead = (times[:, None] + torch.arange(n, device=times.device)) % self.rows": "ahead = times[:, None] % self.rows + torch.arange(n)"
+        "ahead = (times[:, None] + torch.arange(n, device=times.device)) % self.rows": "ahead = times[:, None] % self.rows + torch.arange(n, device=times.device)"
     },
     hint="`steps` runs off the end of the table. Take the modulo after adding the offsets.",
 )
@@ -557,7 +557,9 @@ mistake(
     "FrameStore",
     "only the newest flag is read",
     costs="beginnings",
-    edits={"begun == begun[:, -1:]": "(torch.arange(4) == 3) | ~self.first[past[:, -1:], games[:, None]]"},
+    edits={
+        "begun == begun[:, -1:]": "(torch.arange(4, device=times.device) == 3) | ~self.first[past[:, -1:], games[:, None]]"
+    },
     hint="You look only at whether frame t is a first. A game may also have begun at t - 1 or t - 2.",
 )
 mistake(
@@ -643,7 +645,7 @@ mistake(
     "steps stop at the table's end",
     costs="wrapping",
     edits={
-        "ahead = (times[:, None] + torch.arange(n, device=times.device)) % self.rows": "ahead = (times[:, None] % self.rows + torch.arange(n)).clamp(max=self.rows - 1)"
+        "ahead = (times[:, None] + torch.arange(n, device=times.device)) % self.rows": "ahead = (times[:, None] % self.rows + torch.arange(n, device=times.device)).clamp(max=self.rows - 1)"
     },
     hint="`steps` stops at the table's last row. The steps after it are in the first rows: wrap round.",
 )
@@ -673,7 +675,7 @@ mistake(
     "n_step_returns",
     "discount of one step",
     costs="discounting",
-    edits={"gamma**lengths": "torch.full(lengths.shape, gamma)"},
+    edits={"gamma**lengths": "torch.full(lengths.shape, gamma, device=rewards.device)"},
     hint="Your discount is gamma, as for one step. The state that you bootstrap from is k steps on.",
 )
 mistake(
@@ -798,7 +800,9 @@ mistake(
     "n_step_returns",
     "no ending taken for the first step",
     costs="discounting",
-    edits={"ends.cumsum(dim=1) - ends == 0": "torch.arange(ends.shape[1]) <= ends.argmax(dim=1, keepdim=True)"},
+    edits={
+        "ends.cumsum(dim=1) - ends == 0": "torch.arange(ends.shape[1], device=ends.device) <= ends.argmax(dim=1, keepdim=True)"
+    },
     hint="Where no step ends the game, argmax gives 0, and you stop after one step. Those rows have the length n.",
 )
 mistake(

@@ -1,9 +1,13 @@
+from functools import partial
+
 import pytest
 
 from grader.course.assignment import built_in, find, load
 from grader.course.samples import Notebook
 from grader.intake.pick import read
+from grader.judge.answer import Answer
 from grader.judge.session import Session
+from grader.sandbox.calls import perform
 from grader.sandbox.host import Sandbox
 
 PUSH = """
@@ -70,3 +74,12 @@ def test_a_device_fault_costs_one_check_and_says_where_and_what_to_do(pushing, l
 )
 def test_code_that_would_take_another_path_on_a_gpu_passes(pushing, line, above):
     assert (result := pushing(line, above)).status == "passed", result.message
+
+
+def test_no_other_known_mistake_has_a_device_fault(atari):
+    """Its hint would be kept from a student who makes that mistake with every tensor in its place."""
+    for exercise in map(atari.exercises.get, atari.trainings["pong"].parts.values()):
+        check = next(check for check in exercise.checks if check.name.endswith("_device"))
+        for mistake in exercise.mistakes:
+            answer = Answer(exercise.name, exercise.reference, 0, partial(perform, exercise.version([mistake])), str)
+            assert any(find(exercise.reference) for find in check.run(answer)) == is_about_devices(mistake), mistake

@@ -98,7 +98,7 @@ def test_the_device_checks_pass_just_the_answers_that_train(atari):
     with Sandbox([], libraries=atari.libraries) as plain:
         for name, source in answers:
             reading = read(bytes(notebook.plus(source)), atari.outline, {}, plain)
-            result, error = Session(atari, reading, plain).grade_one(atari.exercises[name]), None
+            result, error = Session(atari, reading, plain).grade(name)[name], None
             try:
                 Learner(parts_with(atari, source), SHORT, "cuda", 0).run(SHORT.steps)
             except (RuntimeError, TypeError) as raised:
@@ -173,7 +173,11 @@ def test_a_clusters_gpu_worker_trains(catch, cluster, tmp_path):  # noqa: F811
     ],
 )
 def test_an_error_of_the_students_is_told(mark, code, words):
-    assert (result := mark(code)).status != "passed" and words in result.message, result.message
+    assert (result := mark(f"net.outcome = {code}")).status != "passed" and words in result.message, result.message
+
+
+def test_side_code_that_fails_only_on_a_gpu_costs_nothing(mark):
+    assert (result := mark("print(targets.numpy())")).score == 20, result.message
 
 
 def test_a_neighbour_that_fills_the_gpu_costs_no_points(mark, monkeypatch):
@@ -181,6 +185,6 @@ def test_a_neighbour_that_fills_the_gpu_costs_no_points(mark, monkeypatch):
     monkeypatch.setattr(stage.Stage._train, "__defaults__", (1,))
     taken = torch.empty(torch.cuda.mem_get_info()[0] - 2**31, dtype=torch.uint8, device="cuda")
     with pytest.raises(runs.DeviceFault):
-        mark("torch.zeros(2**30, device='cuda')")
+        mark("net.outcome = torch.zeros(2**30, device='cuda')")
     del taken
     torch.cuda.empty_cache()
