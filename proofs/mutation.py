@@ -3,7 +3,6 @@
 A mutant that keeps full marks must be explained in equivalent.toml. Name assignments to run only those.
 """
 
-import ast
 import dataclasses
 import itertools
 import sys
@@ -23,17 +22,7 @@ from grader.intake.pick import read
 from grader.judge.session import Session
 from grader.sandbox.host import Sandbox
 from grader.sandbox.limits import Limits
-
-
-def bare(source: str) -> str:
-    """Without annotations, which never run."""
-    tree = ast.parse(source)
-    for node in ast.walk(tree):
-        if isinstance(node, ast.arg):
-            node.annotation = None
-        elif isinstance(node, ast.FunctionDef):
-            node.returns = None
-    return ast.unparse(tree) + "\n"
+from proofs.generated import bare
 
 
 def mutants(source: str) -> Iterator[str]:

@@ -45,10 +45,10 @@ class Diagnosis:
         return any(all(fits(find, version) for find in findings) for version in self.exercise.versions())
 
     def _pairs(self, suspects: list[Variant], failed: list[str]) -> Iterator[tuple[Variant, Variant]]:
-        """First come those with a mistake that explains a check of its own, which may hide the other mistake."""
+        """First those with a mistake that explains a check of its own, which may hide the other; then the simplest."""
         telling = [m for m in self.exercise.mistakes if any(self._explains([m], [c]) for c in m.costs if c in failed)]
         pairs = list(combinations([m for m in self.exercise.mistakes if m in suspects or m in telling], 2))
-        return iter(sorted(pairs, key=lambda pair: -sum(mistake in telling for mistake in pair)))
+        return iter(sorted(pairs, key=lambda pair: (-sum(m in telling for m in pair), sum(len(m.edits) for m in pair))))
 
     def _in_part(self, suspects: list[Variant], failed: list[str]) -> tuple[list[Variant], list[str]]:
         """Takes in turn each mistake that explains its own checks and upsets no other."""

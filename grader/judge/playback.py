@@ -123,6 +123,8 @@ class Playback:
             theirs = [choice for choice in theirs if not choice.after_reset][-1:] or theirs[:1]
         else:
             theirs = [choice for choice in theirs if choice.action == carried_out]
+        if self.ended and theirs and theirs[0].after_reset:
+            view = None  # the student asked only for the next episode, and so after the last update
         self.asked.append(state)
         if theirs or not self.ended:
             self.questions.append(Question(self.t, int(state), view, theirs))

@@ -9,6 +9,7 @@ import contextlib
 import dataclasses
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from itertools import combinations
 from typing import Any
 
 from msgspec.structs import replace
@@ -81,8 +82,10 @@ class Search:
 
     def _explained(self, edits: Edits, verdict: Verdict) -> Verdict | None:
         """`verdict` is that of the answer with `edits` made."""
-        known = [mistake for mistake in verdict.mistakes if not verdict.explained]
-        versions = self.exercise.versions() + (self.exercise.versions(known) if known else [])
+        # An edit may leave the known mistakes as they are, or mend one of them too. The fewest left come first.
+        known = verdict.mistakes if not verdict.explained else ()
+        left = [some for size in range(len(known) + 1) for some in combinations(known, size)]
+        versions = [version for mistakes in left for version in self.exercise.versions(mistakes)]
         cases = self._cases(edits, versions)
         if not (wrong := sorted((case for case in cases if not case.right), key=lambda case: case.used)):
             return None
@@ -115,30 +118,31 @@ class Search:
         leads: list[int] = []
         needed = [case for case in cases if case is not first and (case.right or case.check is first.check)]
         rest = [case for case in cases if case is not first and case not in needed]
-        # A learner takes about as many steps however it is edited. Other loops may run far longer once they are right.
-        steps_alike = not first.raised and any(
-            isinstance(arg, Env) for call in first.calls for arg in call.args.values()
-        )
-        fuel = min(FUEL, 3 * first.used + 300) if steps_alike else max(FUEL, min(2 * first.used, 3 * FUEL))
+        fuel, best = self._fuel_for(first), len(versions)
         for index, candidate in enumerate(candidates):
             if self.left <= reserve or (whole and candidate.rank > candidates[whole[0]].rank + 1):
                 break
-            tried = (*edits, index)
-            if (tried, cases.index(first)) in self.failed or tried in self.fatal:
-                continue
-            if any(candidates[other].lines == candidate.lines for other in whole):
+            tried, known_line = (*edits, index), any(candidates[other].lines == candidate.lines for other in whole)
+            if (tried, cases.index(first)) in self.failed or tried in self.fatal or (known_line and not best):
                 continue
             answer = self._answer(tried, fuel, first)
             alive = self._agreeing(answer, [first], versions)
             answer.perform = self._answer(tried, FULL_FUEL).perform
             if not (alive := self._agreeing(answer, needed, alive)):
                 self.failed.add((tried, cases.index(first)))
-            elif not self._agreeing(answer, rest, alive):
+            elif not (alive := self._agreeing(answer, rest, alive)):
                 leads.append(index)
-            elif self._holds_afresh(answer, alive):
-                whole.append(index)
-                reserve = max(reserve if len(whole) > 1 else 0, self.left - RIVALS)
+            elif (place := versions.index(alive[0])) <= best and self._holds_afresh(answer, alive):
+                reserve = reserve if whole else max(self.left - RIVALS, 0)
+                whole, best = [index] if place < best else whole if known_line else [*whole, index], place
         return whole, leads
+
+    def _fuel_for(self, first: _Case) -> int:
+        """A learner takes about as many steps however it is edited. Other loops may run far longer once right."""
+        limits = [arg.tables[-1] or 0 for call in first.calls for arg in call.args.values() if isinstance(arg, Env)]
+        if limits and not first.raised:
+            return min(FUEL, 3 * (first.used + max(limits)))
+        return max(FUEL, min(2 * first.used, 3 * FUEL))
 
     def _with_edit(
         self, edits: Edits, indices: list[int], candidates: list[Candidate], before: Verdict
@@ -160,8 +164,12 @@ class Search:
         # An edit that only turns one mistake into another mends nothing.
         if not mended or (before.explained and after.losses and chosen.kind != "global"):
             return None
-        if not (rest := after if after.explained else None if edits else self._explained(tried, after)):
-            return None
+        rest = after
+        # The edit may itself have made a known mistake that shows only now. If it did not, another edit mends that.
+        if not (after.explained and remaining <= {mistake.name for mistake in before.mistakes}):
+            if edits or not (further := self._explained(tried, after)):
+                return None
+            rest = further
         worth = self.exercise.worth()
         loss = max(mended, key=lambda loss: (loss.explained, max(map(worth.__getitem__, loss.checks))))
         alike = [candidates[index] for index in indices if candidates[index].kind == chosen.kind][:MAX_LINES]

@@ -136,7 +136,13 @@ class _Examination:
     def _unknown(self, unexplained: list[str], mistakes: list[Variant]) -> Iterator[Loss]:
         failed = [check for check in self.exercise.checks if check.name in unexplained]
         counted = [check for check in failed if not (check.backs or self._follows_a_fault(check))]
-        for check in counted or ([] if mistakes else failed[:1]):
+        lost = {*(name for mistake in mistakes for name in mistake.costs), *(check.name for check in counted)}
+        for check in (check for check in failed if check.backs and check.backs not in lost):
+            # Wrong values there may come of any other fault. A fault of the loop or the policy stands by itself.
+            if not lost or check.own_title or resolved(self.faults[check.name][0]).cause in ("loop", "policy"):
+                counted.append(check)
+                lost.add(check.backs or "")
+        for check in counted:
             failure = self._failure(self.faults[check.name][0])
             if len(failed) == 1 and failure.cause != "library":
                 failure = replace(failure, hint=f"{failure.hint}\n{check.advice}".strip())

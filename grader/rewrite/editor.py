@@ -72,12 +72,12 @@ class Editor:
 
     def attempt(self, request: Attempt) -> Attempted:
         self._prepare()
-        codes = None
-        if request.edits != self.loaded:
+        codes, loaded, self.loaded = None, self.loaded, None
+        if request.edits != loaded:
             with self._edited(request.edits) as numbers:
                 codes = self.unedited | {number: self._compiled(number, self.trees[number]) for number in numbers}
-            self.loaded = request.edits
-        return self._metered(request.call, request.fuel, codes)
+        attempted, self.loaded = self._metered(request.call, request.fuel, codes), request.edits
+        return attempted
 
     def _prepare(self) -> None:
         """The answer is about to be called some thousands of times, so its plots go and its loops get a limit."""

@@ -69,7 +69,7 @@ def _replacements(scope: Scope, reached: set[int]) -> Iterator[Edit]:
                 rank *= 0.6  # a value that is never used was probably meant to be
             if slot.node.lineno in reached or isinstance(slot.node, ast.stmt):
                 yield Edit(rank, (slot.node.lineno,), (_put(slot, new),))
-            if rank <= 2 and (key := _likeness(slot.node, new)):
+            if (rank <= 2 or isinstance(slot.node, ast.Constant)) and (key := _likeness(slot.node, new)):
                 repeated[key].append((rank, slot, new))
     for places in repeated.values():
         lines = sorted({slot.node.lineno for _, slot, _ in places})
@@ -107,7 +107,8 @@ def _borrowed_expressions(node: ast.expr, scope: Scope) -> expressions.Options:
     )
     fitting = {ast.dump(other): other for other in others if scope.seen.get(other, set()) & sorts}
     fitting.pop(ast.dump(node), None)
-    yield from ((4.5 if isinstance(other, ast.Subscript | ast.Attribute) else 5, other) for other in fitting.values())
+    rank = 2 if isinstance(node, ast.Constant) and node.value not in (0, 1) else 4.5  # a size that was written in
+    yield from ((rank if isinstance(other, ast.Subscript | ast.Attribute) else 5, other) for other in fitting.values())
 
 
 def _likeness(old: ast.AST, new: ast.AST) -> tuple[str, str] | None:

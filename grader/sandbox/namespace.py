@@ -1,7 +1,6 @@
 """The names that a student's statements define in a guest: the notebook's, and those of its helper files."""
 
 import builtins
-import contextlib
 import sys
 from collections.abc import Mapping
 from types import CodeType, ModuleType
@@ -45,8 +44,11 @@ class Namespace:
         """Starts afresh and runs the same statements, with other code for some of them."""
         self.clear()
         for number, module, code in self.done:
-            with contextlib.suppress(Exception):
+            try:
                 self._run(module, replaced.get(number, code))
+            except Exception:
+                if number in replaced:  # or an earlier draft of it would be taken for it
+                    raise
         self.settle(self.uses, self.borrowed)
 
     def call(self, request: Call) -> Outcome:

@@ -65,7 +65,7 @@ def uniform(answer):
 @check("greedy_action", weight=3)
 def best(answer):
     """The arm with the highest estimate"""
-    for q in ([0.5, 2.5, 1], [-3, -2, -4, -1.5], [7, 1], [-5, 2, 2.001, 0], [4], numbers(answer, 12)):
+    for q in ([0.5, 2.5, 1], [-3003, -3002, -3004, -3001.5], [7, 1], [-5, 2, 2.001, 0], [4], numbers(answer, 12)):
         q = np.array(q, float)
         yield frequencies(answer, q=q, chances=np.eye(len(q))[q.argmax()], tied=np.flatnonzero(q == q.max()), draws=20)
     if answer.public:
@@ -76,7 +76,12 @@ def best(answer):
 @check("greedy_action", weight=2)
 def tied(answer):
     """Ties"""
-    for q in ([1.0, 3, 0, 3], [0.0, 0, 0], [-2.0, -1, -1]):
+    for q in (
+        [1.0, 3, 0, 3],
+        [0.0, 0, 0],
+        [-2.0, -1, -1],
+        answer.rng().permutation([5.0, 5, *numbers(answer, 7)]).clip(max=5),
+    ):
         q = np.array(q)
         yield frequencies(answer, q=q, chances=np.eye(len(q))[q.argmax()], tied=np.flatnonzero(q == q.max()), draws=20)
     if answer.public:
@@ -154,6 +159,7 @@ def untried(answer):
     for use_log in (True, False):
         for q, counts in ([5, -3, 1], [4, 0, 2]), ([1, 0, 0], [1, 0, 0]), ([0, 0], [0, 0]), ([1e7, -1e7], [9, 0]):
             yield ucb(answer, q, counts, 0.5, use_log=use_log)
+    yield ucb(answer, numbers(answer, 9), answer.rng().permutation(9), 0.5)
     if answer.public:
         for use_log in (True, False):
             for q, counts in ([4, 2, -6], [3, 5, 0]), ([0, 0, 0], [0, 0, 0]), ([0, 2], [0, 1]), ([-2e7, 2e7], [0, 4]):

@@ -49,7 +49,7 @@ def whole_numbers(answer):
     Returns are floats even when rewards are ints. An array made like the rewards would round them.
     """
     yield compare(answer, rewards=[1, 0, -2, 3], gamma=0.9)
-    yield compare(answer, rewards=np.array([0, 0, 1]), gamma=0.7)
+    yield compare(answer, rewards=np.array([0, 0, 1]), gamma=round(answer.rng().uniform(0.6, 0.8), 3))
     if answer.public:
         yield compare(answer, rewards=[2, -1, 0, 5], gamma=0.8)
         yield compare(answer, rewards=np.array([0, 3]), gamma=0.6)

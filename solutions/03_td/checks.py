@@ -17,6 +17,12 @@ def episodes(answer, last):
     yield {"V": V, "states": [2, 0, 1, 3], "rewards": [1, -2, 3], "gamma": 0.7}
 
 
+def one_step_episode(answer):
+    """With no discount, so that only the ending is on trial. The values differ, and none is 0."""
+    here, there, reward = (answer.rng().uniform([1, 5, -9], [3, 9, -4])).round(2).tolist()
+    return {"V": np.array([here, there]), "states": [0, 1], "rewards": [reward], "gamma": 1.0}
+
+
 @check("mc_errors", weight=9)
 def against_returns(answer):
     """The return minus the estimate, at each step"""
@@ -28,9 +34,7 @@ def against_returns(answer):
 @check("mc_errors", weight=3)
 def last_state(answer):
     """The last state plays no part"""
-    yield compare(answer, V=np.array([0.0, 7.0]), states=[0, 1], rewards=[2.0], gamma=1.0)
-    if answer.public:
-        yield compare(answer, V=np.array([5.0, 0.0]), states=[1, 0], rewards=[3.0], gamma=1.0)
+    yield compare(answer, **one_step_episode(answer))
 
 
 @check("mc_errors", backs="last_state")
@@ -52,17 +56,13 @@ def one_step(answer):
 @check("td_errors", weight=4)
 def terminated(answer):
     """A terminated episode"""
-    yield compare(answer, V=np.array([0.0, 7.0]), states=[0, 1], rewards=[2.0], terminated=True, gamma=1.0)
-    if answer.public:
-        yield compare(answer, V=np.array([5.0, 0.0]), states=[1, 0], rewards=[3.0], terminated=True, gamma=1.0)
+    yield compare(answer, terminated=True, **one_step_episode(answer))
 
 
 @check("td_errors", weight=4)
 def truncated(answer):
     """A truncated episode"""
-    yield compare(answer, V=np.array([0.0, 7.0]), states=[0, 1], rewards=[2.0], terminated=False, gamma=1.0)
-    if answer.public:
-        yield compare(answer, V=np.array([5.0, 0.0]), states=[1, 0], rewards=[3.0], terminated=False, gamma=1.0)
+    yield compare(answer, terminated=False, **one_step_episode(answer))
 
 
 @check("td_errors", backs="one_step")

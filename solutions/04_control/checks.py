@@ -44,11 +44,17 @@ def chances(q, epsilon):
 @check("epsilon_greedy", weight=3)
 def exploiting(answer):
     """A best action when epsilon is 0"""
-    for q in ([0.2, 0.9, 0.5], [-3, -2, -4, -1.5], [7, 1], [-5, 2, 2.01, 0, 1], [4]):
+    for q in (
+        [0.2, 0.9, 0.5],
+        [-3003, -3002, -3004, -3001.5],
+        [7, 1],
+        answer.rng().permutation([-5, 2, 2.01, 0, 1]),
+        [4],
+    ):
         yield frequencies(answer, q=np.array(q, float), epsilon=0.0, chances=chances(q, 0), draws=40)
     yield frequencies(answer, q=np.array([1.0, 3, 0, 3]), epsilon=0.0, chances=[0, 1, 0, 0], tied=[1, 3], draws=60)
     if answer.public:
-        for q in ([0.3, 0.1, 0.8], [-1, -6, -2], [3, 3.01]):
+        for q in ([0.3, 0.1, 0.8], [-4001, -4006, -4002], [3, 3.01]):
             yield frequencies(answer, q=np.array(q, float), epsilon=0.0, chances=chances(q, 0), draws=40)
         yield frequencies(answer, q=np.array([5.0, 2, 5]), epsilon=0.0, chances=[1, 0, 0], tied=[0, 2], draws=60)
 
@@ -82,7 +88,7 @@ def falling(answer):
 @check("linear_schedule", weight=2)
 def level(answer):
     """Staying at the end value afterwards"""
-    for step, end, duration in (9, 0.2, 8), (5000, 0.05, 100), (3, 0.0, 1):
+    for step, end, duration in (9, 0.2, 8), (5000, round(answer.rng().uniform(0.03, 0.09), 3), 100), (3, 0.0, 1):
         yield compare(answer, step=step, start=0.8, end=end, duration=duration)
     if answer.public:
         yield from (compare(answer, step=step, start=0.6, end=0.15, duration=12) for step in (13, 900))

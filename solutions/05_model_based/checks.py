@@ -37,7 +37,7 @@ def frequencies_and_means(answer):
 @check("estimate_model", weight=4)
 def untried(answer):
     """Untried pairs"""
-    yield compare(answer, transitions=[(0, 1, 2.0, 0)], n_states=2, n_actions=2)
+    yield compare(answer, transitions=[(0, 1, round(answer.rng().uniform(1, 3), 2), 0)], n_states=2, n_actions=2)
     yield compare(answer, transitions=[], n_states=3, n_actions=2)
     if answer.public:
         yield compare(answer, transitions=[(1, 0, -3.0, 1)], n_states=2, n_actions=3)
@@ -284,6 +284,15 @@ def solving(answer):
     # The reward is three steps away, so it takes more than one sweep to see.
     counts = np.stack([np.eye(4), np.eye(4)[[1, 2, 3, 3]]], axis=1).astype(int) * 10**12
     yield compare(answer, counts=counts, R=np.array([[1.0, 0], [1, 0], [1, 0], [0, 9]]), gamma=0.7, prior=1.0)
+    if answer.thorough:
+        known = model(answer, 6, 3)
+        yield compare(
+            answer,
+            counts=np.rint(known["P"] * 1e12).astype(int),
+            R=known["R"] + answer.rng().uniform(0, 0.1, (6, 3)),
+            gamma=0.5,
+            prior=1.0,
+        )
     if answer.public:
         R = np.array([[2.0, 0], [2, 0], [2, 0], [0, 11]])
         yield from (compare(answer, counts=2 * counts, R=R, gamma=gamma, prior=1.0) for gamma in (0.2, 0.6, 0.9))

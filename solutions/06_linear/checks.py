@@ -30,10 +30,18 @@ lend(
 lend("refit", only_if=lambda population, scores, elites: np.ndim(population) == 2 and np.ndim(scores) == 1)
 
 
+def drawn(answer, low, high):
+    return round(answer.rng().uniform(low, high), 3)
+
+
 @check("logistic_gradient", weight=6)
 def one_example(answer):
     """The gradient for one example"""
-    for w, x, y in ([0.5, -1.0], [1.0, 2.0], 1.0), ([0.3, 0.4, -0.2], [-2.0, 3.0, 0.5], 0.0), ([0.7], [1.5], 0.25):
+    for w, x, y in (
+        ([0.5, -1.0], [1.0, 2.0], 1.0),
+        ([0.3, 0.4, -0.2], [-2.0, 3.0, 0.5], 0.0),
+        ([0.7], [drawn(answer, 1, 2)], 0.25),
+    ):
         yield compare(answer, w=np.array(w), X=np.array([x]), y=np.array([y]))
     if answer.public:
         for w, x, y in ([-0.5, 0.8], [2.0, 1.5], 0.0), ([0.4], [-1.5], 0.75), ([0.2, 0.6], [3.0, -1.0], 1.0):
@@ -53,7 +61,7 @@ def many_examples(answer):
 @check("radial_features")
 def bumps(answer):
     """The bump around each centre, in one dimension"""
-    for state, centres, width in (0.5, [0, 0.5, 2], 0.7), (-4, [1, -7.5], 3.0):
+    for state, centres, width in (0.5, [0, 0.5, 2], 0.7), (-4, [1, -7.5], drawn(answer, 2.5, 3.5)):
         yield compare(answer, state=np.array([state], float), centres=np.array(centres)[:, None], width=width)
     if answer.public:
         yield compare(answer, state=np.array([-1.0]), centres=np.array([[-1.0], [0.5], [-3]]), width=1.25)
@@ -90,6 +98,7 @@ def one_tiling(answer):
     yield tiling(answer, [3.7], [2], [4], 5, 1)
     yield tiling(answer, [-0.3, 0.05], [-1.2, -0.07], [0.6, 0.07], 7, 1)
     yield tiling(answer, [0.1, 7.0, -2.2], [0, -10, -3], [1, 10, -2], 4, 1)
+    yield scattered(answer, 3, 9, 1)
     if answer.public:
         yield tiling(answer, [5.7], [3], [6], 4, 1)
         yield tiling(answer, [-0.9, 6.5, 0.3], [-2, -10, 0], [1, 10, 2], 5, 1)
@@ -109,6 +118,8 @@ def edges(answer):
     # The tiles' widths are powers of 2, so that a state on an edge is exactly on it.
     for state in [-2, 5], [6, 1], [-9, 8.5], [30, -0.5]:
         yield tiling(answer, state, [-2, 1], [6, 5], 4, 2)
+    if answer.thorough:
+        yield tiling(answer, answer.rng().choice([-9.0, 9.0], 5), [0] * 5, [4] * 5, 4, 2)
     if answer.public:
         yield from (tiling(answer, state, [0, -4], [2, 4], 2, 4) for state in ([2, -4], [7, -11], [-0.3, 0.7]))
 
@@ -119,6 +130,8 @@ def blocks(answer):
     yield tiling(answer, [0.4], [0], [1], 2, 2)
     yield tiling(answer, [2.9], [-1], [3], 3, 4)
     yield tiling(answer, [7], [-1], [3], 4, 1)
+    if answer.thorough:
+        yield scattered(answer, 1, 7, 3)
     if answer.public:
         yield tiling(answer, [1.3], [0], [2], 2, 2)
         yield tiling(answer, [3.9], [-2], [4], 3, 4)
@@ -347,7 +360,7 @@ def independent(answer):
 def shapes(answer):
     """A row for each candidate, also when std is 0"""
     for mean, size in ([1.5, -2.0], 3), ([4.0, 0.0, -1.0], 2), ([1.0, 2.0, 3.0], 3):
-        yield compare(answer, mean=np.array(mean) + answer.public, std=np.zeros(len(mean)), size=size)
+        yield compare(answer, mean=np.array(mean) + drawn(answer, 0, 0.4), std=np.zeros(len(mean)), size=size)
 
 
 @check("refit", weight=2)
@@ -366,7 +379,7 @@ def fitting(answer):
 def tied_scores(answer):
     """Tied scores"""
     # The candidates that tie for the last place are alike, so every tie-break gives the same numbers.
-    population = np.array([[2.0, 5], [8, -1], [2, 5], [-4, 0], [0, 3], [2, 5]])
+    population = np.array([[2.0, 5], [8, -1], [2, 5], [-4, 0], [0, drawn(answer, 2, 4)], [2, 5]])
     yield compare(answer, population=population, scores=np.array([1.0, 7, 1, -3, 7, 1]), elites=3)
     yield compare(answer, population=population, scores=np.array([1.0, 7, 1, 7, 7, 1]), elites=3)
     if answer.public:

@@ -99,9 +99,14 @@ def layers(ConvNet, actions, width):
     }
 
 
+def fan(weights):
+    """The usual schemes scale a layer's weights by the inputs of a unit or by its outputs. This is the fewer."""
+    return min(weights[0].numel(), weights[:, 0].numel())
+
+
 def starting_weights(ConvNet, actions, width):
     """For a new ConvNet({actions}, {width}),"""
-    spreads = [p.weight.std() * p.weight[0].numel() ** 0.5 for p in layers_of(made(ConvNet, actions, width))]
+    spreads = [p.weight.std() * fan(p.weight) ** 0.5 for p in layers_of(made(ConvNet, actions, width))]
     return {
         "there are no layers": not spreads,
         "a layer's weights are far wider than PyTorch's own": any(spread > 4 for spread in spreads),
