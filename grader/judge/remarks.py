@@ -9,6 +9,7 @@ from grader.intake.records import Program
 from grader.judge import crashes
 from grader.results import Excerpt
 from grader.sandbox.kernel import OLDER_NUMPY
+from grader.sandbox.limits import Limits
 from grader.sandbox.protocol import LeftOut
 
 MAX_LISTED = 6
@@ -19,18 +20,22 @@ REPEATED = "`{}` is defined more than once: {}. The last one counts."
 TRIVIAL = "Your code works nothing out: it gives constants, or its arguments as they came. That earns no points."
 
 
-def on_side_code(left_out: Sequence[LeftOut], code: Sequence[Excerpt]) -> Iterator[str]:
+def on_side_code(left_out: Sequence[LeftOut], code: Sequence[Excerpt], limits: Limits, passed: str) -> Iterator[str]:
+    """`passed` is the limit that the answer went over with its side code, if it did."""
     lines = []
     for each in left_out[:MAX_LISTED]:
         for line in crashes.lines_at([(each.cell, each.line)], code):
             lines.append(wording.quoted(line))
-            if each.error:
-                lines.append(f"It raised {crashes.headline(each.error)[:200]}")
+            if each.error and (limit := crashes.limit_behind(each.error)):
+                lines.append(f"It {limits.told(limit)}.")
+            elif each.error:
+                hint = crashes.explain(each.error, code).hint
+                lines.append(f"It raised {crashes.headline(each.error)[:200]}" + (f"\n{hint}" if hint else ""))
     if lines:
-        reason = "fails in grading" if left_out[0].error else "went over one of the sandbox's limits"
+        reason = f"Your code {limits.told(passed)}." if passed else "Some of your code fails in grading."
         more = [f"and {len(left_out) - MAX_LISTED} more"] if len(left_out) > MAX_LISTED else []
         yield "\n".join(
-            [f"This code {reason}. Your result does not depend on it, so it was left out, at no cost:", *lines, *more]
+            [f"{reason} The result does not depend on this, so it was left out, at no cost:", *lines, *more]
         )
 
 

@@ -24,7 +24,7 @@ from grader.judge.plans import cases_of
 from grader.judge.verdict import Loss, Verdict, examine
 from grader.sandbox import wire
 from grader.sandbox.host import Stopped
-from grader.sandbox.props import Env
+from grader.sandbox.props import MAX_EVENTS, Env
 from grader.sandbox.protocol import Attempt, Attempted, Call, Candidate, Outcome, Raised, Survey
 
 Edits = tuple[int, ...]  # as in a Survey
@@ -55,6 +55,7 @@ class _Case:
     calls: list[Call] = field(default_factory=list)
     used: int = 0  # fuel
     raised: bool = False
+    endless: bool = False
     rejections: int = 0
     wrong_outcomes: set[bytes] = field(default_factory=set)
 
@@ -89,8 +90,9 @@ class Search:
         cases = self._cases(edits, versions)
         if not (wrong := sorted((case for case in cases if not case.right), key=lambda case: case.used)):
             return None
-        # A general fault shows in the quickest case. If two are at work, the weightiest check may show only one.
-        firsts = list(dict.fromkeys([wrong[0], max(wrong, key=lambda case: case.check.weight)]))
+        # If two faults are at work, the weightiest check may show only the general one, and another only the other.
+        general = max(wrong, key=lambda case: case.check.weight)
+        firsts = [general, *[case for case in wrong if case.check is not general.check and case.check.weight][:1]]
         firsts = [self._shortened(case, edits, versions) for case in firsts]
         cases += [case for case in firsts if case not in cases]
         calls = [call for case in dict.fromkeys([*firsts, *wrong[:2]]) for call in case.calls[:4]]
@@ -140,8 +142,8 @@ class Search:
     def _fuel_for(self, first: _Case) -> int:
         """A learner takes about as many steps however it is edited. Other loops may run far longer once right."""
         limits = [arg.tables[-1] or 0 for call in first.calls for arg in call.args.values() if isinstance(arg, Env)]
-        if limits and not first.raised:
-            return min(FUEL, 3 * (first.used + max(limits)))
+        if limits:
+            return min(FUEL, 3 * (max(limits) + (0 if first.endless else first.used) + (200 if first.raised else 0)))
         return max(FUEL, min(2 * first.used, 3 * FUEL))
 
     def _with_edit(
@@ -193,7 +195,7 @@ class Search:
                 case.used = FULL_FUEL
             else:
                 case.right = bool(self._agreeing(self._answer(edits, 4 * FUEL, watched=case), [case], versions))
-                endless = case.used >= 4 * FUEL
+                endless = case.endless
         return cases
 
     def _shortened(self, case: _Case, edits: Edits, versions: list[Function]) -> _Case:
@@ -220,6 +222,7 @@ class Search:
                 watched.calls.append(call)
                 watched.used += used + (DRIVEN_CALL if call.driver else CALL)
                 watched.raised |= isinstance(outcome, Raised)
+                watched.endless |= used == fuel or len(outcome.log) >= MAX_EVENTS
             if strict and isinstance(outcome, Raised):
                 raise _Rejected
             if first and len(first.calls) == 1:

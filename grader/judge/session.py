@@ -56,6 +56,7 @@ class Try:
     notes: tuple[str, ...] = ()
     verdict: Verdict = dataclasses.field(default_factory=Verdict)
     left_out: tuple[LeftOut, ...] = ()
+    passed: str = ""  # the limit that it went over before its side code was dropped
     undefined: bool = False
 
     @property
@@ -152,7 +153,7 @@ class Session:
             best = guarded if guarded.limit or (guarded.left_out and guarded.score >= best.score) else best
         if best.limit in SIDE_CODE_LIMITS and plan.program.side_code != "drop":
             dropped = self._examined(dataclasses.replace(plan, program=replace(plan.program, side_code="drop")), best)
-            best = best if dropped.limit else dropped
+            best = best if dropped.limit else dataclasses.replace(dropped, passed=best.limit)
         return best
 
     def _examined(self, plan: Try, unless_unchanged: Try | None = None) -> Try:
@@ -207,7 +208,7 @@ class Session:
         if best.undefined:
             return self._unanswered(best.exercise)
         name, code = best.exercise.name, self.loader.code(best.program)
-        notes = [*remarks.on_side_code(best.left_out, code), *best.notes]
+        notes = [*remarks.on_side_code(best.left_out, code, self.sandbox.limits, best.passed), *best.notes]
         attention = "the sandbox stopped it" if best.limit else ""
         if older := remarks.on_older_numpy(best.program):
             notes, attention = [*notes, older], attention or "it was written for an older NumPy"

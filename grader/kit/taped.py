@@ -77,6 +77,9 @@ class Steady(Replay):
             return False
         return True
 
+    def is_close(self) -> bool:
+        return self.is_on_tape() and super().is_close()
+
     def _loop_fault(self) -> str | None:
         return self.play(_walk, False, None).fault
 

@@ -17,14 +17,15 @@ from grader.intake.names import names_of
 from grader.rewrite import guards
 from grader.rewrite.edits import Edit, edits_of, following_arguments
 from grader.rewrite.effects import roots
-from grader.rewrite.probes import Probes
 from grader.rewrite.side_code import side_code
+from grader.rewrite.watching import Watcher
 from grader.sandbox.calls import raised
 from grader.sandbox.namespace import Namespace
 from grader.sandbox.protocol import Attempt, Attempted, Call, Candidate, LeftOut, Outcome, Raised, Rewrite, Survey
 
 MAX_CANDIDATES = 8000
 MAX_LEFT_OUT = 20
+ENDLESS = ("Overrun", "StopIteration")  # where these end a loop says nothing of why it went on
 
 
 class Editor:
@@ -52,20 +53,22 @@ class Editor:
 
     def survey(self, request: Survey) -> list[Candidate]:
         self._prepare()
-        probes, self.loaded = Probes(), None
-        vars(builtins)[guards.SEEN] = probes.seen
+        watcher, self.loaded = Watcher(), None
+        vars(builtins)[guards.SEEN] = watcher.seen
         with self._edited(request.edits):
-            watching = {number: self._compiled(number, probes.watching(tree)) for number, tree in self.trees.items()}
+            watching = {number: self._compiled(number, watcher.watching(tree)) for number, tree in self.trees.items()}
             outcomes = [self._metered(call, request.fuel, watching).outcome for call in request.calls]
             found = [] if request.edits else [*self._following_arguments()]
-            crashed = {outcome.frames[-1] for outcome in outcomes if isinstance(outcome, Raised) and outcome.frames}
-            for number, tree in self.trees.items():
+            errors = [each for each in outcomes if isinstance(each, Raised) and each.kind not in ENDLESS]
+            crashed = {line for error in errors for line in error.frames}
+            for number in sorted(self.trees.keys() - {*request.spared}):
+                tree, cell = self.trees[number], self.request.sources[number].cell
                 elsewhere = getattr(tree, "name", "") in {*self.request.exercises} - {self.request.name}
-                for edit in () if number in request.spared else edits_of(tree, probes.sorts, self.namespace.names):
-                    lines = tuple((self.request.sources[number].cell, line) for line in edit.lines)
-                    rank = edit.rank if crashed.isdisjoint(lines) else edit.rank / 2
+                traced = {line for at, line in crashed if at == cell}
+                for edit in edits_of(tree, watcher.sorts, self.namespace.names, traced):
+                    rank = edit.rank if traced.isdisjoint(edit.lines) else edit.rank / 3
                     rank += 3 if elsewhere else 0  # another exercise has checks of its own
-                    found.append((Candidate(rank, edit.kind, lines), number, edit))
+                    found.append((Candidate(rank, edit.kind, tuple((cell, n) for n in edit.lines)), number, edit))
         found = sorted(found, key=lambda each: each[0].rank)[:MAX_CANDIDATES]
         self.surveyed[request.edits] = [(number, edit) for _, number, edit in found]
         return [candidate for candidate, _, _ in found]

@@ -11,10 +11,10 @@ from typing import Any
 from grader.results import EditKind
 from grader.rewrite import expressions, statements
 from grader.rewrite.effects import called
-from grader.rewrite.probes import Sort, has_a_value
 from grader.rewrite.scope import NUMBERS, Scope, Slot, variable
 from grader.rewrite.statements import Gap
 from grader.rewrite.trees import changed, made
+from grader.rewrite.watching import Sort, has_a_value
 
 MAX_NODES = 2500  # in one function; a longer one is not searched
 Change = tuple[ast.AST, str, int | None, Any]  # a node, one of its fields, an index there or None, and the new value
@@ -41,12 +41,16 @@ class Edit:
                 setattr(node, field, held)
 
 
-def edits_of(tree: ast.stmt, seen: Mapping[ast.AST, set[Sort]], others: Mapping[str, Any]) -> Iterator[Edit]:
-    """`seen` is from the probes, and `others` has the notebook's globals."""
+def edits_of(
+    tree: ast.stmt, seen: Mapping[ast.AST, set[Sort]], others: Mapping[str, Any], crashed: set[int]
+) -> Iterator[Edit]:
+    """`seen` is from a Watcher, `others` has the notebook's globals, and `crashed` the lines of a traceback."""
     functions: list[ast.AST] = [node for node in ast.walk(tree) if isinstance(node, ast.FunctionDef)]
     for node in functions or [tree]:
         scope = Scope(node, tree, seen, others)
-        reached = {slot.node.lineno for slot in scope.slots if slot.node in seen}
+        reached = {
+            slot.node.lineno for slot in scope.slots if slot.node in seen or getattr(slot.node, "lineno", 0) in crashed
+        }
         if reached and len(scope.slots) <= MAX_NODES:
             yield from _replacements(scope, reached)
             yield from _exchanges(scope, reached)
@@ -65,6 +69,8 @@ def _replacements(scope: Scope, reached: set[int]) -> Iterator[Edit]:
     repeated: defaultdict[tuple[str, str], list[tuple[float, Slot, ast.AST]]] = defaultdict(list)
     for slot in scope.slots:
         for rank, new in _options(slot, scope):
+            if isinstance(slot.parent, ast.Return) and variable(new):
+                rank = min(rank, 2)
             if scope.unread and any(variable(part) in scope.unread for part in ast.walk(new)):
                 rank *= 0.6  # a value that is never used was probably meant to be
             if slot.node.lineno in reached or isinstance(slot.node, ast.stmt):
@@ -105,7 +111,11 @@ def _borrowed_expressions(node: ast.expr, scope: Scope) -> expressions.Options:
         for slot in scope.slots
         if isinstance(slot.node, ast.Subscript | ast.Attribute | ast.BoolOp | ast.BinOp)
     )
-    fitting = {ast.dump(other): other for other in others if scope.seen.get(other, set()) & sorts}
+    fitting = {
+        ast.dump(other): other
+        for other in others
+        if scope.seen.get(other, set()) & sorts and node not in ast.walk(other)
+    }
     fitting.pop(ast.dump(node), None)
     rank = 2 if isinstance(node, ast.Constant) and node.value not in (0, 1) else 4.5  # a size that was written in
     yield from ((rank if isinstance(other, ast.Subscript | ast.Attribute) else 5, other) for other in fitting.values())

@@ -11,9 +11,9 @@ from typing import Any
 
 from grader.rewrite.effects import called
 from grader.rewrite.guards import NUMPY
-from grader.rewrite.probes import Sort
 from grader.rewrite.scope import ARRAYS, NUMBERS, Scope, variable
 from grader.rewrite.trees import changed, made
+from grader.rewrite.watching import Sort
 
 Options = Iterator[tuple[float, ast.AST]]
 
@@ -149,11 +149,11 @@ def _other_variables(node: ast.expr, sorts: set[Sort], scope: Scope) -> Options:
         kin = NUMBERS if sorts & NUMBERS else ARRAYS if sorts & ARRAYS else frozenset()
         yield from ((rank + 2, other) for other in scope.named(kin - sorts, node))
     if variable(node) and sorts & NUMBERS:
-        yield from ((4, other) for other in scope.named({"list"}, node))
         for table, index in itertools.product(scope.named({"array", "list"}, node), scope.named({"int"}, node)):
             yield 4.5, made("Y[Z]", node, Y=table, Z=index)
-    if variable(node) and not scope.seen.get(node, set()) - {"none"}:
-        yield from ((3, made(other, node)) for other in scope.variables)
+    if variable(node) and variable(node) not in scope.globals.keys() - scope.variables.keys():
+        # A variable of quite another sort is a rarer slip. It usually crashes, which brings it forward.
+        yield from ((3.5, made(other, node)) for other, own in scope.variables.items() if not own & sorts)
     if "int" in sorts:
         for other in scope.named(ARRAYS, node):
             yield from ((rank + 2, each) for each in filled("len(Y)", node, Y=other))
@@ -171,6 +171,8 @@ def _other_constants(node: ast.Constant, scope: Scope) -> Options:
         others = [0]
     elif value in ("sum", "none"):
         others = ["mean"]
+    for one, other in itertools.combinations(scope.named({"flag"}, node), 2) if isinstance(value, bool) else ():
+        yield 2.5, made("Y or Z", node, Y=one, Z=other)
     distinct = {repr(other): other for other in others if repr(other) != repr(value)}
     for number, other in enumerate(distinct.values()):
         yield 1.5 if number < 4 else 2.5, changed(node, value=other)

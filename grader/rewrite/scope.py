@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from grader.rewrite.guards import STEP, is_hook
-from grader.rewrite.probes import UNWATCHED, Sort
 from grader.rewrite.trees import made
+from grader.rewrite.watching import UNWATCHED, Sort
 
 NUMBERS: frozenset[Sort] = frozenset({"int", "float"})
 ARRAYS: frozenset[Sort] = frozenset({"list", "array", "table", "tensor"})

@@ -105,6 +105,8 @@ def additions(gap: Gap, scope: Scope) -> Options:
             yield from ((rank - 0.5, made(each, at, X=target)) for each in fresh + ["X = False"] * ("flag" in sorts))
         if "flag" in sorts and holder is not scope.node:
             yield rank, made("if X: break", at, X=target)
+            for one, other in itertools.combinations(scope.named({"flag"}, target), 2) if last else ():
+                yield rank, made("X = Y or Z", at, X=target, Y=one, Z=other)
         if "flag" in sorts and name in bound and index and name in _bound_by(block[index - 1]):
             yield from ((2.5, made("X = X or Y", at, X=target, Y=other)) for other in scope.named({"flag"}, target))
 

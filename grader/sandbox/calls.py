@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from grader.sandbox.props import Data, Log, Reset, Step, fresh
+from grader.sandbox.props import Data, Log, Step, fresh
 from grader.sandbox.protocol import THEN, Call, Outcome, Raised, Returned
 from grader.sandbox.wire import encode, plain
 
@@ -20,10 +20,10 @@ NO_LONGER_A_NUMBER = "only 0-dimensional arrays can be converted"
 def perform(function: Callable[..., Any], call: Call) -> Outcome:
     """A copy of the environment is private, unless the answer steps in nothing else: then it is the real one."""
     outcome = _performed(function, call, log := Log())
-    if log.copies and not log.count_of(Step):
-        outcome = _performed(function, call, log := Log(shared_copies=1))
-        if log.copies > 1 and log.count_of(Reset) < 2:  # a copy for each episode
-            outcome = _performed(function, call, Log(shared_copies=log.copies))
+    if log.copies and not any(isinstance(event, Step) for event in log):
+        # One that is made for each episode comes after the learner has begun to ask the policy.
+        shared = 1 if log.copies == log.early_copies else log.copies
+        outcome = _performed(function, call, Log(shared_copies=shared))
     return outcome
 
 
@@ -71,7 +71,10 @@ def _may_be_a_librarys(error: BaseException) -> bool:
     """Whether the same code might run on the student's machine, with other libraries or other versions of them."""
     if isinstance(error, AttributeError):
         of_pandas = type(error.obj).__module__.startswith("pandas")
-        return inspect.ismodule(error.obj) or of_pandas or error.name in ("ptp", "itemset", "tostring")
+        # With no name, it is from a module's own __getattr__, which is how NumPy reports what it has removed.
+        last = [frame.f_code.co_name for frame, _ in traceback.walk_tb(error.__traceback__)][-1:]
+        removed = error.name is None and last == ["__getattr__"]
+        return removed or inspect.ismodule(error.obj) or of_pandas or error.name in ("ptp", "itemset", "tostring")
     return isinstance(error, ImportError) or NO_LONGER_A_NUMBER in f"{error} {error.__cause__}"
 
 

@@ -20,7 +20,7 @@ import numpy as np
 import tqdm
 
 _entropy = random.Random(0)
-MAX_PAUSE = 10  # seconds; a sleep of up to this long only paces what is shown, and is skipped
+MAX_PAUSE = 3  # seconds; a sleep of up to this long only paces what is shown, and is skipped
 # Names that NumPy 1.26 has and a later NumPy may lack, with what they stood for. Students may use either.
 OLDER_NUMPY: dict[str, Any] = {
     **dict.fromkeys(["Inf", "Infinity", "infty", "PINF"], np.inf),

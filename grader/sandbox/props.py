@@ -44,9 +44,7 @@ class Log(list[Event]):
 
     def __init__(self, shared_copies: int = 0) -> None:
         self.shared_copies, self.copies = shared_copies, 0
-
-    def count_of(self, kind: type[Event]) -> int:
-        return sum(type(event) is kind for event in self)
+        self.early_copies = 0  # those made before anything was logged
 
     def add(self, event: Event) -> None:
         if len(self) >= MAX_EVENTS:
@@ -231,6 +229,7 @@ class Environment(TabularEnv):
     def __deepcopy__(self, memo: object = None) -> "Environment":
         if self._log is not None:
             self._log.copies += 1
+            self._log.early_copies += not self._log
             if self._log.copies <= self._log.shared_copies:
                 return self
         _, arguments, place = self.__reduce__()

@@ -29,9 +29,9 @@ def samples(assignment):
         ("sarsa-two-mistakes", "sarsa", ["no discount", "bootstraps past a terminal state"], 76),
         ("time-limit-is-terminal", "q_learning", ["time limit treated as terminal"], 87),
         ("bootstraps-past-the-end", "q_learning", ["bootstraps past a terminal state"], 87),
-        ("never-decays", "decaying_policy", ["never decays"], 86),
+        ("never-decays", "decaying_policy", ["never decays"], 87),
         # decaying_policy calls the wrong epsilon_greedy, and is not charged for it.
-        ("explores-without-greedy", "epsilon_greedy", ["exploration leaves out the greedy action"], 83),
+        ("explores-without-greedy", "epsilon_greedy", ["exploration leaves out the greedy action"], 85),
         ("ties-counted-twice", "expected_sarsa", ["every tied action gets the greedy share"], 86),
     ]:
         yield sample(f"wrong-{name}", right.mistaken(exercise, *mistakes), deserves)

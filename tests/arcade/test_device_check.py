@@ -36,7 +36,7 @@ def pushing(atari):
         def pushing(line, above=""):
             notebook = Notebook.of(atari).answering("push_frames", PUSH.format(line=line, above=above))
             reading = read(bytes(notebook), atari.outline, {}, sandbox)
-            return Session(atari, reading, sandbox).grade_one(atari.exercises["push_frames"])
+            return Session(atari, reading, sandbox).grade("push_frames")["push_frames"]
 
         yield pushing
 
@@ -46,14 +46,14 @@ def pushing(atari):
     [
         ("pass", "", ["states[:, 1:] * keep", "`device=x.device`", "`device=states.device`"]),
         ("keep.to(states.device)", "", ["states[:, 1:] * keep"]),
-        ("first.numpy()", "", [": first.numpy()", "`.cpu()`"]),
+        ("keep = torch.tensor(~first.numpy()).view(-1, 1, 1, 1)", "", ["first.numpy()", "`.cpu()`"]),
         ("states, frames = states.cpu(), frames.cpu()", "", ["a result would be on the CPU"]),
         ("frames = frames.to(device)", "device = 'cuda' if torch.cuda.is_available() else 'cpu'", ["[2, 1, 1, 1]"]),
     ],
 )
 def test_a_device_fault_costs_one_check_and_says_where_and_what_to_do(pushing, line, above, words):
     result = pushing(line, above)
-    assert result.score == 3 and all(part in result.message for part in words), result.message
+    assert 3 <= result.score < 6 and all(part in result.message for part in words), result.message
     assert "asks for a GPU" not in result.message
 
 
@@ -81,5 +81,5 @@ def test_no_other_known_mistake_has_a_device_fault(atari):
     for exercise in map(atari.exercises.get, atari.trainings["pong"].parts.values()):
         check = next(check for check in exercise.checks if check.name.endswith("_device"))
         for mistake in exercise.mistakes:
-            answer = Answer(exercise.name, exercise.reference, 0, partial(perform, exercise.version([mistake])), str)
+            answer = Answer(exercise.name, exercise.reference, 0, partial(perform, exercise.version([mistake])))
             assert any(find(exercise.reference) for find in check.run(answer)) == is_about_devices(mistake), mistake

@@ -1,7 +1,8 @@
 import pytest
 
 from grader.course.assignment import built_in, folders, load
-from grader.judge.verdict import judge
+from grader.judge import marks
+from grader.judge.verdict import examine
 from grader.sandbox.calls import perform
 
 
@@ -12,5 +13,6 @@ def test_an_answer_that_does_nothing_earns_nothing(folder):
     for name, exercise in assignment.exercises.items():
         stub = next(cell.released for cell in assignment.master.cells if cell.source == exercise.source)
         exec(stub.replace("raise NotImplementedError", "pass"), names := dict(exercise.namespace))
-        result = judge(exercise, assignment.seed, lambda call, idle=names[name]: perform(idle, call), str)
+        verdict = examine(exercise, assignment.seed, lambda call, idle=names[name]: perform(idle, call))
+        result = marks.result(exercise, verdict)
         assert result.score == 0, (name, result.message)

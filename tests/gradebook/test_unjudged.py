@@ -71,10 +71,10 @@ def test_only_a_regrade_tries_it_again(unjudged, monkeypatch):
     assert plan._unfinished(None, has_gpu=True) == []
 
 
-def test_both_platforms_say_that_staff_will_mark_it(unjudged):
+def test_both_platforms_give_the_cause_and_no_score(unjudged):
     result = unjudged["1"].result
     report = gradescope.report(result, "visible")
     test = report["tests"][1]
     assert "score" not in test and "GPU" not in test["name"] and report["extra_data"]["unjudged"] == ["value"]
     for text in (test["output"], publish.markdown(result, Collected("1", "repo", 1, "", ""))):
-        assert "staff will mark it" in text and "jax" in text
+        assert "jax" in text

@@ -159,7 +159,7 @@ def test_magics_and_missing_things(grade, right, source):
 def test_a_syntax_error_loses_only_what_its_cell_defines(grade, right):
     changed = right.answering("linear_schedule", SCHEDULE).plus("\n%matplotlib inline\nONE = 1\nif ONE\n", at=0)
     result = grade(changed)
-    assert result.score == FULL - 5
+    assert result.score == FULL - 2, "one missing name is one slip"
     assert "`ONE` is in cell 1, which has a syntax error on line 4" in exercise(result, "linear_schedule").message
 
 
@@ -289,7 +289,7 @@ def test_an_answer_keeps_the_meaning_that_it_had_where_it_stands(grade, right, b
 
 def test_a_wrong_answer_by_assignment_still_counts_as_the_last(grade, right):
     assert scores(grade(right.plus("sarsa = q_learning")))["sarsa"] < 25
-    assert scores(grade(right.plus("greedy_policy = lambda Q: Q.argmin(1)")))["greedy_policy"] == 0
+    assert scores(grade(right.plus("greedy_policy = lambda Q: Q.argmin(1)")))["greedy_policy"] == 3
 
 
 @pytest.mark.parametrize("block", ["try:\n{}\nexcept Exception: pass", "if True:\n{}", "with np.errstate():\n{}"])

@@ -5,7 +5,7 @@ from scipy.stats import binom
 
 from grader.course.assignment import built_in, folders, load
 from grader.judge import frequency
-from grader.judge.verdict import judge
+from grader.judge.verdict import examine
 from grader.sandbox.calls import perform
 
 
@@ -22,7 +22,7 @@ def test_a_right_student_is_failed_less_than_once_in_a_million_over_the_whole_co
     monkeypatch.setattr(frequency._Test, "__init__", lambda self, *args: tests.append(self) or init(self, *args))
     for folder in folders(built_in()):
         for exercise in load(folder).exercises.values():
-            judge(exercise, 0, lambda call, exercise=exercise: perform(exercise.reference, call), str)
+            examine(exercise, 0, lambda call, exercise=exercise: perform(exercise.reference, call))
 
     def refused(test, draws, chance, only_low=False):
         chance = min(chance, 1)

@@ -47,7 +47,7 @@ def test_three_mistakes_are_each_named(grade, right):
         (("policy(s, Q[s])", "env.action_space.sample()"), 17, "without asking the policy"),
         (("policy(s, Q[s])", "policy(s, Q[s]) * 0"), 17, "the policy had chosen"),
         (("policy(s, Q[s])", "policy(s, np.zeros(len(Q[s])))"), 17, "current values were"),
-        (("policy(s, Q[s])", "policy(s, Q)"), 0, "that one state's"),
+        (("policy(s, Q[s])", "policy(s, Q)"), 12, "that one state's"),
         (
             (
                 "while not done",
@@ -58,7 +58,7 @@ def test_three_mistakes_are_each_named(grade, right):
             17,
             "left the episode",
         ),
-        (("range(episodes)", "range(0)"), 0, "ends before it has run the episodes"),
+        (("range(episodes)", "range(0)"), 12, "ends before it has run the episodes"),
     ],
 )
 def test_faults_of_the_loop_are_charged_apart_from_the_update(edited, edits, score, words):
@@ -109,7 +109,8 @@ def test_only_an_explicit_pass_scores(mark, body):
 
 
 def test_a_doctored_environment_does_not_fool_the_judge(edited):
-    assert edited("q_learning", "    for _ in", "    env.rewards[:] = 0\n    for _ in").score == 6
+    result = edited("q_learning", "    for _ in", "    env.rewards[:] = 0\n    for _ in")
+    assert result.score == 10 and result.failures[0].lines[0].text == "env.rewards[:] = 0"
 
 
 @pytest.mark.parametrize(

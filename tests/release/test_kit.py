@@ -36,8 +36,8 @@ def test_rlgrade_check(student, rlgrade):
     student.solve(sarsa=wrong, q_learning="", greedy_policy=HOSTILE, linear_schedule=imported)
     done = student.run(sys.executable, "-m", "grader.kit", "check", student.notebook.name)
     assert done.returncode == 1, done.stderr
-    assert hint in done.stdout and "Public checks: 50 of 90 points." in done.stdout
-    assert "No module named 'mine'" in done.stdout, "as in real grading, which gets only the notebook"
+    assert hint in done.stdout and "Public checks: 55 of 90 points." in done.stdout
+    assert "It uses mine.py. Hand that in with the notebook." in done.stdout
     assert re.search(r"q_learning: not answered.*\n.*save the notebook", done.stdout)
     assert "Question 1 (6 points): no answer found" in done.stdout
     student.solve()

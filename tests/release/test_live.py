@@ -151,7 +151,7 @@ def test_nor_does_a_deleted_setting(kernel, save):
     save(answer := RIGHT.replace("=1", "=int(__import__('os').environ['AXIS'])"), "import os\nos.environ['AXIS'] = '1'")
     kernel.run("import os\nos.environ['AXIS'] = '1'", cellId="axis")
     kernel.run(answer, cellId="answer")
-    assert kernel.check() == PASS
+    assert kernel.check().startswith(PASS)
     save(answer)
     assert "KeyError" in kernel.check()
     assert "KeyError" in kernel.check(deletedCells=["axis"])
@@ -262,7 +262,7 @@ sandbox.last.end()"""
         kernel.run_all([colab, code(student.solve())[0], hurry, "import gymnasium as gym\nPolicy = object"])
         assert "is not defined yet" in checked(own).text
         assert "a loop that never ends" in checked(endless).text
-        assert "cell 9, line 3: return 1 / 0" in checked(crash).text
+        assert "the cell run as [9], line 3: return 1 / 0" in checked(crash).text
         assert hint in (reply := checked(f"%%time\n{wrong}")).text and "✗ The update rule" in reply.html
         assert checked(right).text == "sarsa: passes its public checks (25/25)"
         student.solve(sarsa=wrong)

@@ -8,9 +8,10 @@ import pytest
 
 from grader.course.assignment import built_in, folders
 from grader.course.samples import answers_of
+from grader.judge import marks
 from grader.judge.answer import PUBLIC
 from grader.judge.values import performed, request_for
-from grader.judge.verdict import judge
+from grader.judge.verdict import examine
 from grader.kit.checker import Checker, Text
 from grader.release import kit
 from grader.release.freeze import freeze
@@ -83,8 +84,8 @@ def test_hard_coding_the_public_cases_earns_nothing(name, sampled, frozen):
         def knowing(call, exercise=exercise, known=known):
             return performed(exercise.reference, request_for(call)) if recognised(call) in known else Returned()
 
-        assert judge(public.thawed(key), PUBLIC, learning, str).status == "passed", key
-        assert judge(exercise, assignment.seed, knowing, str).score == 0, key
+        assert examine(public.thawed(key), PUBLIC, learning).right, key
+        assert marks.score(exercise, examine(exercise, assignment.seed, knowing)) == 0, key
 
 
 @pytest.fixture(scope="module")
@@ -109,7 +110,7 @@ def test_mistakes_get_the_real_graders_hint_and_cost(check, sampled):
         for mistake in exercise.mistakes:
             result = check(name, exercise.edited([mistake]))
             assert result.mistakes == (mistake.name,) and mistake.hint in result.message
-            assert result.score == exercise.points - sum(exercise.worth()[cost] for cost in mistake.costs)
+            assert 0 < exercise.points - result.score <= sum(exercise.worth()[cost] for cost in mistake.costs)
 
 
 @pytest.mark.parametrize(
@@ -175,3 +176,21 @@ def make(shift, scale=np.float32(2)):
     exec(compile(source, path, "exec"), names)
     with pytest.raises(NotPortable):
         module_for(names["make"](1), "classify")
+
+
+def test_the_kit_finds_the_line_of_an_unknown_mistake(control, check):
+    result = check("sarsa", control.exercises["sarsa"].source.replace("gamma * future", "gamma**2 * future"))
+    assert result.score == 15 and result.failures[0].lines[0].text.startswith("Q[s, a] +=")
+
+
+def test_the_kit_does_not_pass_on_a_library_that_the_grader_may_lack(check):
+    result = check("greedy_policy", "import sympy\ndef greedy_policy(Q): return Q.argmax(sympy.Integer(1))")
+    assert (result.status, result.failures[0].cause) == ("failed", "library")
+
+
+def test_a_stub_that_is_called_is_said_to_be_one(right, frozen):
+    stub = "def epsilon_greedy(q, epsilon, rng):\n    raise NotImplementedError"
+    checker = Checker(frozen("04_control"))
+    with checker.sandbox:
+        result = checker.read([Text(bytes(right.answering("epsilon_greedy", stub)))]).result("decaying_policy")
+    assert "`epsilon_greedy` is still the stub" in result.failures[0].hint

@@ -15,6 +15,7 @@ from grader.gradebook.term import Term
 from grader.intake.copies import copy_of
 from grader.intake.discover import of_one_student
 from grader.intake.downloads import Origin
+from grader.results import Excerpt, Failure
 from grader.review import groups, render, similar, written
 from grader.review.desk import Desk
 from grader.review.helper import Helper
@@ -98,10 +99,11 @@ def test_of_two_markers_at_once_one_is_told(client, room):
 
 
 def test_one_mark_serves_a_group_that_behaves_alike(client, room):
-    crash = "Every check (-90)\nYour code raised KeyError: 3\n    cell {0}, line {0}: x{0}[3]"
-    for student, message in {"a": crash.format(1), "b": crash.format(2), "c": "Every check (-90)\nIt is 4."}.items():
-        room.hand_in(student, 0, "", code=student, message=message)
-    room.hand_in("d", 0, "", message="Every check (-90)\nIt is 4.", mistakes=("too early",))
+    for line, student in enumerate("ab"):
+        crash = Failure("crash", cost=90, detail="KeyError: 3", trace=(Excerpt(1, line, student),))
+        room.hand_in(student, 0, "", code=student, message=f"Line {line}.", failures=(crash,))
+    room.hand_in("c", 0, "", message="It is 4.")  # as an earlier release stored it
+    room.hand_in("d", 0, "", failures=(Failure("value", mistake="too early"),), mistakes=("too early",))
     found = groups.groups(Term(room.book).standings())
     assert [[standing.student for standing, _ in group.members] for group in found] == [["a", "b"], ["c"]]
     form = {"subject": "value", "group": "", "seen": [seen(room[s], "value") for s in "ab"], "points": 30}

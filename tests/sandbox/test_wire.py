@@ -30,7 +30,8 @@ def test_any_array_like(value):
 
 
 def test_objects_become_names():
-    assert sent([object(), np.array([print])]) == ["<a object>", ["<a builtin_function_or_method>"]]
+    first, [second] = sent([object(), np.array([print])])
+    assert (first.kind, second.kind) == ("object", "builtin_function_or_method")
 
 
 @pytest.mark.parametrize("dtype, shape", [("|O", (0,)), ("<U9", (0,)), ("<f8", (10**12, 0)), ("<f8", (2,))])

@@ -66,9 +66,14 @@ def test_a_reported_score_earns_nothing(brief, mark):
 
 
 def test_an_error_in_training_is_shown_with_its_line(brief, mark):
-    result = mark(in_training(brief, f"open({str(built_in() / '08_atari' / 'master.py')!r})"))
+    result = mark(in_training(brief, f"net.text = open({str(built_in() / '08_atari' / 'master.py')!r})"))
     assert result.score == 0 and "stopped after 320 of 640" in result.message
-    assert "PermissionError" in result.message and ": open(" in result.message
+    assert "PermissionError" in result.message and "= open(" in result.message
+
+
+def test_side_code_that_fails_only_in_training_does_not_stop_it(brief, mark):
+    result = mark(in_training(brief, "torch.save(net.state_dict(), '/content/drive/MyDrive/net.pt')"))
+    assert "After 640 steps" in result.message and not result.attention
 
 
 def test_weights_of_another_network_are_refused(brief, mark):

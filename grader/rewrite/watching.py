@@ -18,7 +18,7 @@ SORTS: dict[type, Sort] = {bool: "flag", int: "int", float: "float", list: "list
 UNWATCHED = ("annotation", "returns", "decorator_list", "pattern", "format_spec", "type_params")
 
 
-class Probes:
+class Watcher:
     def __init__(self) -> None:
         self.nodes: list[ast.AST] = []
         self.sorts: defaultdict[ast.AST, set[Sort]] = defaultdict(set)  # of expressions, targets and parameters
