@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/pip install -q -c constraints.txt
 
-.PHONY: demo test lint install long seeds blind mutation public guards faults bench pong
+.PHONY: demo test lint install long seeds blind mutation public marks guards faults bench pong
 
 demo: install
 	$(BIN)/rlgrade demo --out demo
@@ -27,7 +27,7 @@ seeds: .venv/dev-installed
 blind: .venv/dev-installed
 	$(BIN)/python -m proofs.blind -v
 
-public guards faults: .venv/dev-installed
+public marks guards faults: .venv/dev-installed
 	$(BIN)/python -m proofs.$@
 
 mutation: .venv/dev-installed

@@ -144,7 +144,8 @@ class Search:
         limits = [arg.tables[-1] or 0 for call in first.calls for arg in call.args.values() if isinstance(arg, Env)]
         if limits:
             return min(FUEL, 3 * (max(limits) + (0 if first.endless else first.used) + (200 if first.raised else 0)))
-        return max(FUEL, min(2 * first.used, 3 * FUEL))
+        # Most edits of a loop that never ends leave it so, and each would use all that it is given.
+        return FUEL // 8 if first.endless else max(FUEL, min(2 * first.used, 3 * FUEL))
 
     def _with_edit(
         self, edits: Edits, indices: list[int], candidates: list[Candidate], before: Verdict

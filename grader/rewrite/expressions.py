@@ -237,6 +237,8 @@ def _other_brackets(node: ast.BinOp) -> Iterator[ast.AST]:
     if isinstance(left, ast.BinOp):  # (a . b) : c
         yield changed(left, right=changed(node, left=left.right))
         yield changed(left, left=changed(node, left=left.left))
+        for tighter in (ast.Mult(), ast.Div()):  # another operator in its place would take only b
+            yield changed(left, right=changed(node, left=left.right, op=tighter))
     for inner in _arguments(left) if isinstance(left, ast.Call) else ():  # f(a) : b
         yield _with(left, inner, changed(node, left=inner))
     if isinstance(right, ast.BinOp):  # a : (b . c)
