@@ -19,6 +19,17 @@ def differs(theirs: Any, ours: Any, tolerance: float = TOLERANCE) -> Any:
     return ~(close | (theirs == ours) | ((theirs != theirs) & (ours != ours)))
 
 
+def is_near(theirs: Any, ours: Any) -> bool:
+    """Whether no number is out by more than a tenth of the largest."""
+    if isinstance(ours, tuple):
+        return _is_sequence(theirs) and len(theirs) == len(ours) and all(map(is_near, theirs, ours))
+    theirs, ours = as_array(theirs), as_array(ours)
+    if theirs is None or ours is None or theirs.shape != ours.shape:
+        return False
+    with np.errstate(all="ignore"):
+        return bool((abs(theirs - ours) <= abs(ours).max(initial=0) / 10).all())
+
+
 def opaque_part(value: Any) -> Opaque | None:
     """An object inside the value that cannot be compared, if there is one."""
     if isinstance(value, dict | Members):

@@ -13,6 +13,7 @@ class Fault:
     case: str = ""
     cause: Cause = "value"
     error: Raised | None = None
+    near: bool = False  # the numbers are wrong, but not by much
 
 
 def resolved(found: object) -> Fault:

@@ -61,14 +61,17 @@ def _charged(exercise: Exercise, verdict: Verdict) -> Iterator[Failure]:
     worth, titles = exercise.worth(), _titles(exercise, verdict)
     left, lost = exercise.points, set[str]()
 
-    def cost(loss: Loss, checks: set[str]) -> int:
+    def cost(loss: Loss, checks: set[str], spent: int = 0) -> int:
         size = "minor" if verdict.rare else loss.size
         most = SHARES[size] * exercise.points
         most = math.ceil(most) if size == "minor" else math.floor(most)
-        return max(1, min(round(sum(worth[name] for name in checks)), most)) if checks else 0
+        return max(1, min(round(sum(worth[name] for name in checks)), most - spent)) if checks else 0
 
     for loss in sorted(verdict.losses, key=lambda loss: -cost(loss, set(loss.checks))):
-        points = cost(loss, set(loss.checks) - lost)
+        # A general fault of the values that cannot be found may be what shows as a known mistake too.
+        general = not loss.explained and loss.size == "slip" and max(worth, key=worth.__getitem__) in loss.checks
+        known = [other for other in verdict.losses if general and other.explained and other.failure.cause == "value"]
+        points = cost(loss, set(loss.checks) - lost, spent=sum(cost(other, set(other.checks)) for other in known))
         if loss.explained:  # a second fault in the same checks costs half as much again
             points = max(points, math.ceil(cost(loss, set(loss.checks)) / 2))
         every = len(loss.checks) == len(worth) > 1

@@ -13,7 +13,7 @@ from grader.course.declare import Finding, Function
 from grader.judge import crashes
 from grader.judge.answer import Answer
 from grader.judge.drivers import Driver
-from grader.judge.equality import TOLERANCE, differs, observation_difference, opaque_part, result_difference
+from grader.judge.equality import TOLERANCE, differs, is_near, observation_difference, opaque_part, result_difference
 from grader.judge.faults import Fault
 from grader.judge.recorded import Recorded
 from grader.judge.words import legend, settings, show
@@ -109,7 +109,11 @@ def against(
             )
             return None if alike and not theirs.library else Fault(case=title, error=theirs)
         fault = "does not fail." if isinstance(ours, Raised) else difference(theirs, ours)
-        return Fault(fault, title) if fault else None
+        if not fault:
+            return None
+        return Fault(
+            fault, title, near=not expected and isinstance(ours, Returned) and is_near(theirs.value, ours.value)
+        )
 
     return finding
 

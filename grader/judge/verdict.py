@@ -12,7 +12,7 @@ from grader.course.exercise import Exercise
 from grader.judge import crashes
 from grader.judge.answer import Answer, Perform
 from grader.judge.diagnosis import Diagnosis
-from grader.judge.faults import fits, resolved
+from grader.judge.faults import Fault, fits, resolved
 from grader.judge.plans import findings_of
 from grader.judge.replay import learns_something
 from grader.results import Failure
@@ -152,15 +152,21 @@ class _Examination:
         """If all that it follows fail too, there is no sign that the fault is a single one."""
         return 0 < sum(name in self.faults for name in check.follows) < len(check.follows)
 
+    def _nearly_right(self) -> bool:
+        """Whether it is a learner that does learn, or is right or near it on most cases, and near it on some."""
+        near = [isinstance(found, Fault) and found.near for each in self.faults.values() for found in each]
+        cases = sum(map(len, self.findings.values()))
+        return learns_something(self.answer) or (any(near) and 2 * near.count(False) < cases)
+
     def _merged(self, losses: list[Loss]) -> tuple[Loss, ...]:
-        """Checks that fail alike show one fault. So do all of a learner's wrong values, if it does learn."""
-        worth, learns = self.exercise.worth(), learns_something(self.answer)
+        """Checks that fail alike show one fault. So do all the wrong values of an answer that is nearly right."""
+        worth, nearly = self.exercise.worth(), self._nearly_right()
         groups: dict[object, list[Loss]] = {}
         for loss in losses:
             failure = loss.failure
             if loss.explained:
                 groups[loss] = [loss]
-            elif learns and failure.cause == "value":
+            elif nearly and failure.cause == "value":
                 groups.setdefault("values", []).append(loss)
             else:
                 groups.setdefault((failure.error, failure.trace) if failure.trace else failure, []).append(loss)

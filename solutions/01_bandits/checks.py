@@ -157,12 +157,17 @@ def untried(answer):
     An arm with a count of 0 must be picked whatever its estimate. Test for it before you divide or take a logarithm.
     """
     for use_log in (True, False):
-        for q, counts in ([5, -3, 1], [4, 0, 2]), ([1, 0, 0], [1, 0, 0]), ([0, 0], [0, 0]), ([1e7, -1e7], [9, 0]):
+        for q, counts in ([5, -3, 1], [4, 0, 2]), ([0, 1, 0], [0, 1, 0]), ([0, 0], [0, 0]), ([1e7, -1e7], [9, 0]):
             yield ucb(answer, q, counts, 0.5, use_log=use_log)
     yield ucb(answer, numbers(answer, 9), answer.rng().permutation(9), 0.5)
     if answer.public:
         for use_log in (True, False):
-            for q, counts in ([4, 2, -6], [3, 5, 0]), ([0, 0, 0], [0, 0, 0]), ([0, 2], [0, 1]), ([-2e7, 2e7], [0, 4]):
+            for q, counts in (
+                ([4, 2, -6], [3, 5, 0]),
+                ([0, 0, 0], [0, 0, 0]),
+                ([0, 2, 1], [0, 1, 0]),
+                ([-2e7, 2e7], [0, 4]),
+            ):
                 yield ucb(answer, q, counts, 0.25, use_log=use_log)
 
 

@@ -224,3 +224,22 @@ def update(net, optimizer, states, actions, targets):
     nn.SmoothL1Loss()((values * taken).sum(1), targets).backward()
     nn.utils.clip_grad_norm_(net.parameters(), torch.tensor(10.0))
     optimizer.step()
+
+
+# %% valid ConvNet: Kaiming's scheme by the outputs of each unit
+class ConvNet(nn.Module):
+    def __init__(self, actions, width):
+        super().__init__()
+        sizes = [(4, width, 8, 4), (width, 2 * width, 4, 2), (2 * width, 2 * width, 3, 1)]
+        self.convolutions = nn.ModuleList(nn.Conv2d(*size) for size in sizes)
+        self.dense = nn.Linear(98 * width, 16 * width)
+        self.v, self.a = nn.Linear(16 * width, 1), nn.Linear(16 * width, actions)
+        for layer in (*self.convolutions, self.dense, self.v, self.a):
+            nn.init.kaiming_normal_(layer.weight, mode="fan_out")
+
+    def forward(self, states):
+        h = (states.float() - states[:, 3].float().mean((1, 2)).view(-1, 1, 1, 1)) / 64
+        for layer in self.convolutions:
+            h = layer(h).relu()
+        h = self.dense(h.flatten(1)).relu()
+        return self.v(h) + self.a(h) - self.a(h).mean(1, keepdim=True)

@@ -156,3 +156,23 @@ def test_double_q_learning_trains_both_tables_on_episodes_of_even_length(control
     env.reset(seed=0)
     Q = control.exercises["double_q_learning"].reference(env, lambda s, q: 1, 300, 0.5, 0.5, np.zeros((2, 3, 2)))
     assert Q[:2, 1] == pytest.approx([4, 10])
+
+
+def test_results_that_are_nearly_right_keep_half_though_no_edit_mends_them(edited):
+    edits = (
+        "while True:",
+        "for _ in range(12):",
+        "        if np.abs(new - Q).max() <= tol:\n            return new\n",
+        "",
+    )
+    result = edited("model_based", "value_iteration", *edits, "Q = new", "Q = new\n    return Q.round(2)")
+    assert result.score == 8 and len(result.failures) == 1
+
+
+def test_an_untried_arm_is_not_taken_to_be_the_next_in_order(edited):
+    edits = "counts.min() == 0", "counts.sum() < len(q)", "np.argmin(counts)", "counts.sum()"
+    assert edited("bandits", "ucb_action", *edits).status == "partial"
+
+
+def test_a_search_that_starts_from_minus_a_thousand_is_caught(edited):
+    assert edited("control", "epsilon_greedy", "np.argmax(q)", "np.argmax(np.maximum(q, -1000))").status == "partial"
