@@ -1,10 +1,11 @@
 """Grades the answers in blind_answers/, which were written from the student notebooks alone.
 
-Name assignments to grade only theirs.
+Name assignments to grade only theirs, and add --unlisted to grade them as if no mistake were known.
 """
 
 import sys
 from collections import Counter
+from itertools import repeat
 from pathlib import Path
 
 from grader.course.assignment import built_in, load, titles
@@ -16,8 +17,10 @@ from grader.results import ExerciseResult
 from grader.verify.report import job_for
 
 
-def marks(job: Job, notebook: bytes) -> dict[str, ExerciseResult]:
+def marks(job: Job, notebook: bytes, unlisted: bool) -> dict[str, ExerciseResult]:
     assignment, sandbox = assignment_for(job), sandbox_for(job)
+    for exercise in assignment.exercises.values() if unlisted else ():
+        exercise.mistakes.clear()
     return Session(assignment, read(notebook, assignment.outline, {}, sandbox), sandbox).grade()
 
 
@@ -28,7 +31,8 @@ def main() -> int:
         folder, answers = built_in() / path.stem, sample_answers(path)
         right, job = Notebook.of(load(folder)), job_for(folder)
         with pool_of(2) as pool:
-            results = list(pool.map(marks, [job] * len(answers), [bytes(right.plus(a.source)) for a in answers]))
+            notebooks = [bytes(right.plus(answer.source)) for answer in answers]
+            results = list(pool.map(marks, repeat(job), notebooks, repeat("--unlisted" in sys.argv)))
         for answer, result in zip(answers, results):
             own = result.pop(answer.exercise)
             if any(other.status != "passed" for other in result.values()):
@@ -37,8 +41,10 @@ def main() -> int:
                 outcome = "right, full marks" if own.status == "passed" else "FAULT: right, but refused"
             elif own.status == "passed":
                 outcome = "FAULT: wrong, but accepted"
+            elif all(each.mistake or each.lines or each.cause in ("argument", "type") for each in own.failures):
+                outcome = "wrong, and told each mistake or its line"
             else:
-                outcome = "wrong, with a named mistake" if own.mistakes else "wrong, with a general message"
+                outcome = "wrong, with a general message"
             tally[outcome] += 1
             if outcome.startswith("FAULT") or ("-v" in sys.argv and not answer.valid):
                 print(f"{answer.where}: {answer.label}: {outcome}\n    {own.mistakes or own.message!r}")

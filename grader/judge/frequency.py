@@ -1,11 +1,12 @@
 """Checks a random choice by how often it picks each action, so that any source of randomness will do."""
 
 import math
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
 from msgspec import Struct
+from msgspec.structs import replace
 from numpy.typing import ArrayLike
 
 from grader.course.declare import Finding
@@ -80,6 +81,15 @@ class Count(Struct, tag=True):
             return (fault := test.difference(theirs, ours)) and f"{fault} {self.legend}".strip()
 
         return against(answer, self.call, self.title, difference, EXACT)
+
+    def shorter(self) -> Iterator["Count"]:
+        """The same with fewer draws, which are enough to show a gross fault."""
+        call = self.call
+        for draws in (48, 240):
+            if call.then and len(call.then) > draws:
+                yield replace(self, call=replace(call, then=call.then[: draws // 2]))
+            elif not (call.then or call.driver) and self.draws > 2 * draws:
+                yield replace(self, call=replace(call, repeat=draws), draws=draws)
 
 
 class _Test:

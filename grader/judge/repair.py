@@ -29,8 +29,8 @@ from grader.sandbox.protocol import Attempt, Attempted, Call, Candidate, Outcome
 
 Edits = tuple[int, ...]  # as in a Survey
 # A unit of work is a turn of a loop or a call of a function, in the student's code: about 3 microseconds.
-BUDGET, BUDGET_IN_A_KIT = 1_200_000, 600_000
-CALL, DRIVEN_CALL, STEP = 120, 700, 2  # the work of a call, besides its fuel; and of a logged event, for the judge
+BUDGET, BUDGET_IN_A_KIT = 1_400_000, 400_000
+CALL, DRIVEN_CALL, STEP, DRAW = 120, 700, 3, 10  # the work of each of these, besides the fuel that it uses
 FUEL, FULL_FUEL = 12_000, 200_000  # for the first case that an edit must pass, and for the others
 FIRST_SHARE = 0.65  # of the budget, for one edit; the rest is for a second fault
 RIVALS = 100_000  # the work spent, once an edit passes, on other lines where an edit as small would pass too
@@ -200,7 +200,7 @@ class Search:
         return cases
 
     def _shortened(self, case: _Case, edits: Edits, versions: list[Function]) -> _Case:
-        """Every edit is tried on this case, so a learner's is cut down to the first episodes that show the fault."""
+        """Every edit is tried on this case, so it is cut down to the first episodes or draws that show the fault."""
         for shorter in getattr(case.case, "shorter", tuple)():
             short = _Case(case.check, shorter)
             if not self._agreeing(self._answer(edits, 4 * FUEL, watched=short), [short], versions):
@@ -218,7 +218,9 @@ class Search:
             outcome, used = (
                 (reply.outcome, min(max(reply.used, 0), fuel)) if isinstance(reply, Attempted) else (reply, 0)
             )
-            self.left -= (DRIVEN_CALL if call.driver else CALL) + used + STEP * len(outcome.log)
+            self.left -= (DRIVEN_CALL if call.driver else CALL) + STEP * len(outcome.log)
+            self.left -= used if outcome.log else 2 * used  # where no step is taken, a turn is mostly NumPy's work
+            self.left -= DRAW * ((call.repeat or 0) + 2 * len(call.then))
             if watched:
                 watched.calls.append(call)
                 watched.used += used + (DRIVEN_CALL if call.driver else CALL)

@@ -5,6 +5,7 @@ import re
 import traceback
 from collections.abc import Callable
 from functools import lru_cache, partial
+from types import FunctionType
 from typing import Any
 
 import numpy as np
@@ -35,10 +36,10 @@ def _performed(function: Callable[..., Any], call: Call, log: Log) -> Outcome:
         if call.driver:
             function = partial(_drivers(call.driver[0])[call.driver[1]], function)
         by_name = bool(call.driver) or _takes_names(function, args)
-        results = []
+        results, copiers = [], [(name, _copier(value)) for name, value in containers]
         for _ in range(call.repeat or 1):
-            for name, value in containers:
-                args[name] = fresh(value)
+            for name, copier in copiers:
+                args[name] = copier()
             results.append(function(**args) if by_name else function(*args.values()))
         changed = [name for name, value in containers if _differs(args[name], value)]
         if call.then:
@@ -85,12 +86,19 @@ def _drivers(source: str) -> dict[str, Any]:
     return names
 
 
+def _copier(value: Any) -> Callable[[], Any]:
+    return value.copy if isinstance(value, np.ndarray) else partial(fresh, value)
+
+
 def _differs(after: Any, before: Any) -> bool:
     return encode(plain(after)) != encode(before)
 
 
 def _takes_names(function: Callable[..., Any], args: dict[str, Any]) -> bool:
     """Students rename parameters, and reorder them: go by name where the names are ours, else by position."""
+    if type(function) is FunctionType:  # as most are; inspect takes as long as many an answer does
+        code = function.__code__
+        return {*args} <= {*code.co_varnames[code.co_posonlyargcount : code.co_argcount + code.co_kwonlyargcount]}
     try:
         parameters = inspect.signature(function, follow_wrapped=False).parameters
     except (TypeError, ValueError):

@@ -81,7 +81,8 @@ def reseed(seed: int) -> None:
     random.seed(_entropy.getrandbits(64))
     np.random.seed(_entropy.getrandbits(32))
     if torch := sys.modules.get("torch"):
-        torch.manual_seed(_entropy.getrandbits(32))
+        # torch.manual_seed is slow, as it seeds every kind of device.
+        (torch if torch.cuda.is_initialized() else torch.default_generator).manual_seed(_entropy.getrandbits(32))
 
 
 def _batched(iterable: Iterable[Any], n: int) -> Iterator[tuple[Any, ...]]:

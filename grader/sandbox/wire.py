@@ -63,6 +63,8 @@ def plain(value: Any) -> Any:
         return value
     if kind is np.int64:  # what most choices of action are, by the thousand
         return int(value)
+    if kind is np.ndarray and value.ndim and value.dtype.kind in "biuf":
+        return value.copy()
     if isinstance(value, np.generic) and value.dtype.kind in "biuf":
         return float(value) if value.dtype.kind == "f" else value.item()
     if isinstance(value, int):

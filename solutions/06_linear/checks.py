@@ -246,7 +246,7 @@ def together(answer):
 def other_loops(answer):
     """Short and long episodes"""
     yield from (run.loop for run in varied(answer))
-    yield compare(answer, via=drive.long_road, steps=1001, learner=True)
+    yield compare(answer, via=drive.long_road, steps=1001 + answer.public, learner=True)
 
 
 @check(LEARNERS, backs="policy")
@@ -301,7 +301,7 @@ def cut_off(answer):
 @check("policy_return", backs="cut_off")
 def long_episodes(answer):
     """Long episodes"""
-    yield compare(answer, via=drive.long_road, steps=1001, learner=False)
+    yield compare(answer, via=drive.long_road, steps=1001 + answer.public, learner=False)
 
 
 def spread(answer):

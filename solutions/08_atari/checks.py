@@ -13,7 +13,7 @@ def greys(answer, earlier, later):
 def frame_form(answer):
     """84 x 84, as uint8"""
     yield compare(answer, via=drive.frame_form, level=int(answer.rng().integers(50, 200)))
-    yield compare(answer, via=drive.edges, level=int(answer.rng().integers(250, 256)))
+    yield compare(answer, via=drive.edges, level=249 if answer.public else int(answer.rng().integers(250, 256)))
 
 
 @check("preprocess", weight=3)
