@@ -79,11 +79,17 @@ class Loader:
                 if editable or program.side_code != "run":
                     sources = {number: self.reading.statements[number].source for number in program.statements}
                     own = [number for number in sources if not self.reading.statements[number].supplied]
-                    guest.ask(Rewrite(name, sources, own, list(self.exercises), program.side_code))
+                    self._rewrite(guest, Rewrite(name, sources, own, list(self.exercises), program.side_code))
                 lender = Lender(guest, {helper: self.exercises[helper] for helper in borrowed})
                 yield Loaded(guest, lender, self.code(program), self.lost())
                 return
         raise Stopped("set-up", f"depends on {MAX_FATAL_STATEMENTS} top-level statements that each hang or crash")
+
+    def _rewrite(self, guest: Guest, request: Rewrite) -> None:
+        with contextlib.suppress(Stopped):
+            if isinstance(guest.ask(request), Returned):
+                return
+        raise Stopped("set-up", "is too long or too tangled to be run without its side code")
 
     def run(self, guest: Guest, waiting: list[int]) -> bool:
         """Runs these statements. Returns whether the guest is still there."""

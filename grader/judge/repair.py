@@ -2,11 +2,12 @@
 
 Such an edit shows that there is one fault, and on which line, with no need of a known mistake or of the reference's
 text. The guest makes the edits (see grader/rewrite), and the judge checks each result as it would any answer. The
-search is bounded by a count of the work done and never by the clock, so the same answer always gets the same line.
+search is bounded by a count of the work done and not by the clock, so the same answer always gets the same line.
 """
 
 import contextlib
 import dataclasses
+import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from itertools import combinations
@@ -34,6 +35,7 @@ CALL, DRIVEN_CALL, STEP, DRAW = 120, 700, 3, 10  # the work of each of these, be
 FUEL, FULL_FUEL = 12_000, 200_000  # for the first case that an edit must pass, and for the others
 FIRST_SHARE = 0.65  # of the budget, for one edit; the rest is for a second fault
 RIVALS = 100_000  # the work spent, once an edit passes, on other lines where an edit as small would pass too
+PATIENCE = 120  # seconds. Only code that waits in every call gets here, and it must not hold up a class.
 MAX_LINES, MAX_LEADS, MAX_GUESTS = 3, 4, 3
 
 
@@ -73,7 +75,7 @@ class Search:
         self, verdict: Verdict, load: Callable[[], contextlib.AbstractContextManager[Loaded]], max_rank: float
     ) -> Verdict:
         """The verdict, with each fault that an edit mends given its line and charged once."""
-        self.max_rank = max_rank
+        self.max_rank, self.deadline = max_rank, time.monotonic() + PATIENCE
         for _ in range(MAX_GUESTS):
             with contextlib.suppress(_Ended, Stopped, Undefined), load() as self.loaded, self.loaded.guest.hurried(4):
                 return self._explained((), verdict) or verdict
@@ -263,6 +265,9 @@ class Search:
         return [_Case(check, case) for check in self.exercise.checks for case in cases_of(check, name, reference, seed)]
 
     def _ask(self, request: object, kind: Any, edits: Edits) -> Any:
+        if time.monotonic() > self.deadline:
+            self.fatal.add(())
+            raise _Ended
         try:
             return self.loaded.ask(request, kind)
         except Stopped:

@@ -19,7 +19,7 @@ from msgspec.structs import replace
 from grader import wording
 from grader.course.blame import blaming
 from grader.course.exercise import Exercise
-from grader.intake.records import Program, Reading
+from grader.intake.records import Program, Reading, SideCode
 from grader.judge import crashes, marks, remarks
 from grader.judge.answer import PUBLIC, Afresh
 from grader.judge.loading import MAX_FATAL_STATEMENTS, Loaded, Loader, Undefined
@@ -147,13 +147,19 @@ class Session:
 
     def _tried(self, plan: Try) -> Try:
         """As it stands or, if side code makes it fail, without that."""
-        best = self._examined(plan)
+
+        def with_side_code(way: SideCode) -> Try:
+            return dataclasses.replace(plan, program=replace(plan.program, side_code=way))
+
+        best = last = self._examined(plan)
         if best.verdict.raised and not best.verdict.right and plan.program.side_code == "run":
-            guarded = self._examined(dataclasses.replace(plan, program=replace(plan.program, side_code="guard")))
-            best = guarded if guarded.limit or (guarded.left_out and guarded.score >= best.score) else best
-        if best.limit in SIDE_CODE_LIMITS and plan.program.side_code != "drop":
-            dropped = self._examined(dataclasses.replace(plan, program=replace(plan.program, side_code="drop")), best)
-            best = best if dropped.limit else dataclasses.replace(dropped, passed=best.limit)
+            last = self._examined(with_side_code("guard"))
+            if last.score >= best.score and (last.left_out or last.limit in MENDABLE_LIMITS):
+                best = last
+        if last.limit in SIDE_CODE_LIMITS and plan.program.side_code != "drop":
+            dropped = self._examined(with_side_code("drop"), unless_unchanged=last)
+            if dropped.score >= best.score and not dropped.limit:
+                best = dataclasses.replace(dropped, passed=last.limit)
         return best
 
     def _examined(self, plan: Try, unless_unchanged: Try | None = None) -> Try:

@@ -88,6 +88,9 @@ def _replacements(scope: Scope, reached: set[int]) -> Iterator[Edit]:
 
 def _options(slot: Slot, scope: Scope) -> expressions.Options:
     node = slot.node
+    # Text may be a path, and a kit runs each edit on the student's own machine, with no sandbox.
+    if not isinstance(node, ast.Constant) and "text" in scope.sorts_of(node):
+        return
     if isinstance(node, ast.stmt) and not isinstance(node, ast.Pass | ast.FunctionDef):
         yield from statements.options(node, scope)
     elif isinstance(node, ast.Slice):

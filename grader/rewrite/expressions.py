@@ -144,7 +144,7 @@ def _other_variables(node: ast.expr, sorts: set[Sort], scope: Scope) -> Options:
             known += [other for group in ALIKE for other in group.split()]
             yield from ((0.5, changed(node, **{key: other})) for other in difflib.get_close_matches(name, known))
     rank = 1 if variable(node) else 2 if isinstance(node, ast.Constant) else 3
-    if variable(node) in scope.variables or (sorts and not sorts & {"function", "other"}):
+    if variable(node) in scope.variables or (sorts and not sorts & {"function", "other", "text"}):
         yield from ((rank, other) for other in scope.named(sorts, node))
         kin = NUMBERS if sorts & NUMBERS else ARRAYS if sorts & ARRAYS else frozenset()
         yield from ((rank + 2, other) for other in scope.named(kin - sorts, node))
@@ -248,7 +248,7 @@ def _other_brackets(node: ast.BinOp) -> Iterator[ast.AST]:
 
 def _other_calls(node: ast.Call, scope: Scope) -> Options:
     name, receiver = called(node), [node.func.value] if isinstance(node.func, ast.Attribute) else []
-    inner = [part for part in (*node.args, *receiver) if not scope.sorts_of(part) & {"other"}]
+    inner = [part for part in (*node.args, *receiver) if not scope.sorts_of(part) & {"other", "text"}]
     yield from ((1.5, part) for part in inner)
     yield from ((2, changed(node, args=order)) for order in swapped(node.args))
     yield from ((2, changed(node, args=rest)) for rest in shortened(node.args))

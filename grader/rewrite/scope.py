@@ -66,7 +66,8 @@ class Scope:
             if name and name != "self" and visible and (is_bound or sorts - {"function", "other"}):
                 self.variables[name] |= sorts - {"none"}
 
-        self.variables.pop("_", None)
+        for name in ["_", *(name for name, sorts in self.variables.items() if "text" in sorts)]:
+            self.variables.pop(name, None)
         if self.variables.pop(STEP, None) is not None:  # the flags are at hand even where the student threw them away
             named = sum("flag" in sorts for sorts in self.variables.values())
             self.variables |= {f"{STEP}[{index}]": {"flag"} for index in (2, 3) if named < 3}

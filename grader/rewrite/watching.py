@@ -5,6 +5,7 @@ Most edits make no sense for most sorts, such as `not` on a table, so this spare
 
 import ast
 import copy
+import os
 from collections import defaultdict
 from typing import Any, Literal
 
@@ -13,7 +14,7 @@ import numpy as np
 from grader.rewrite.guards import SEEN, is_hook
 from grader.rewrite.trees import blocks_of, made
 
-Sort = Literal["flag", "int", "float", "list", "array", "table", "tensor", "function", "none", "other"]
+Sort = Literal["flag", "int", "float", "list", "array", "table", "tensor", "function", "none", "text", "other"]
 SORTS: dict[type, Sort] = {bool: "flag", int: "int", float: "float", list: "list", tuple: "list", range: "list"}
 UNWATCHED = ("annotation", "returns", "decorator_list", "pattern", "format_spec", "type_params")
 
@@ -73,6 +74,8 @@ def _sort_of(value: Any) -> Sort:
         if value.ndim:
             return "array" if value.ndim == 1 else "table"
         return "flag" if value.dtype.kind == "b" else "int" if value.dtype.kind in "iu" else "float"
+    if isinstance(value, str | bytes | os.PathLike):
+        return "text"
     if hasattr(type(value), "detach"):
         return "tensor"
     return "none" if value is None else "function" if callable(value) else "other"

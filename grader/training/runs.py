@@ -21,7 +21,7 @@ from grader.sandbox.limits import MB, Limits
 from grader.sandbox.props import Data
 from grader.sandbox.protocol import Call, Raised
 
-SIDE_CODE: tuple[SideCode, ...] = ("drop", "guard")
+SIDE_CODE: tuple[SideCode, ...] = ("drop", "guard", "run")
 STRETCHES = 40  # a run is this many calls, and each has the time limit of one call
 KEPT = 4  # of the weights from those calls: a few unlucky updates can cost a good agent ten points a game
 GPU_MEMORY = 6144 * MB

@@ -176,3 +176,9 @@ def test_an_untried_arm_is_not_taken_to_be_the_next_in_order(edited):
 
 def test_a_search_that_starts_from_minus_a_thousand_is_caught(edited):
     assert edited("control", "epsilon_greedy", "np.argmax(q)", "np.argmax(np.maximum(q, -1000))").status == "partial"
+
+
+def test_the_search_changes_no_path_as_a_kit_has_no_sandbox(edited):
+    saving = "folder = 'out'\n    path = folder + '.txt'\n    open(path, 'w').close()\n    return np.argmax(Q, axis=len(path) - 7)"
+    result = edited("control", "greedy_policy", "return np.argmax(Q, axis=1)", saving, listed=False)
+    assert [line.text[:6] for line in result.failures[0].lines] == ["return"]
