@@ -179,7 +179,7 @@ class Session:
 
     def _verdict(self, exercise: Exercise, program: Program, loaded: Loaded) -> Verdict:
         verdict = examine(exercise, self.assignment.seed, loaded.call, loaded.explain)
-        if not program.trivial or verdict.raised:
+        if not program.trivial or any(loss.failure.cause == "library" for loss in verdict.losses):
             return verdict
         # An exercise could ask for a constant. Results that were copied from feedback fail on other cases.
         if not verdict.losses and (
@@ -187,15 +187,20 @@ class Session:
         ):
             return verdict
         shown = verdict.losses[0].failure if verdict.losses else Failure("trivial")
-        return Verdict.nothing(
-            exercise, replace(shown, cause="trivial", hint=f"{shown.hint}\n{remarks.TRIVIAL}".strip())
-        )
+        if shown.cause != "crash":
+            shown = replace(shown, cause="trivial", hint=f"{shown.hint}\n{remarks.TRIVIAL}".strip())
+        return Verdict.nothing(exercise, shown)
 
     def _mended(self, best: Try, right: list[str]) -> Try:
         """With the lines of its faults, if they are not known mistakes. The exercises in `right` are left alone."""
         exercise, verdict, program = best.exercise, best.verdict, best.program
         causes = {loss.failure.cause for loss in verdict.losses}
-        if not causes or causes & {"undefined", "library", "trivial"} or best.limit not in ("", *MENDABLE_LIMITS):
+        if (
+            not causes
+            or program.trivial
+            or causes & {"undefined", "library"}
+            or best.limit not in ("", *MENDABLE_LIMITS)
+        ):
             return best
         max_rank = math.inf
         if verdict.explained and all(loss.size != "major" for loss in verdict.losses):
@@ -207,7 +212,7 @@ class Session:
         spared = [number for number in program.statements if others.intersection(self.reading.statements[number].binds)]
         load = partial(self.loader.loaded, exercise.name, program, best.borrowed, editable=True)
         with blaming(self.assignment.folder):
-            mended = Search(exercise, self.assignment.seed, spared).mend(verdict, load, max_rank)
+            mended = Search(exercise, self.assignment.seed, spared, max_rank).mend(verdict, load)
         return dataclasses.replace(best, verdict=mended)
 
     def _result(self, best: Try) -> ExerciseResult:

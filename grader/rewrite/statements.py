@@ -1,4 +1,4 @@
-"""Small edits of whole statements: one is changed, dropped, moved or added. Ranks are as in expressions.py."""
+"""Small edits of whole statements: one is changed, dropped, moved or added. Ranks are as in templates.py."""
 
 import ast
 import itertools

@@ -179,6 +179,6 @@ def test_a_search_that_starts_from_minus_a_thousand_is_caught(edited):
 
 
 def test_the_search_changes_no_path_as_a_kit_has_no_sandbox(edited):
-    saving = "folder = 'out'\n    path = folder + '.txt'\n    open(path, 'w').close()\n    return np.argmax(Q, axis=len(path) - 7)"
+    saving = "folder = 'out'\n    path = folder + '.txt'\n    return np.argmax(Q, axis=int(len(path) < 4))"
     result = edited("control", "greedy_policy", "return np.argmax(Q, axis=1)", saving, listed=False)
     assert [line.text[:6] for line in result.failures[0].lines] == ["return"]
