@@ -2,7 +2,8 @@
 
     python -m proofs.marks [--faults N] [--seed N] [ASSIGNMENT...]
 
-Each exercise gets N single faults that lose points, pairs of those on different lines, and trivial answers.
+Each exercise gets N single faults that lose points, pairs of those on different lines, pairs of known mistakes, and
+trivial answers.
 """
 
 import argparse
@@ -15,6 +16,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from grader.course.assignment import built_in, find, folders, load
+from grader.course.declare import Variant
+from grader.course.exercise import Exercise
 from grader.course.samples import Notebook
 from grader.gradebook.workers import Job, assignment_for, pool_of, sandbox_for
 from grader.intake.pick import read
@@ -75,11 +78,36 @@ def tally(job: Job, name: str, count: int, seed: int) -> Tally:
             example, lower = shown((one, other), first, second, both), min(first.score or 0, second.score or 0)
             found.expect("mending a fault never lowers the mark", (both.score or 0) <= lower, example)
             found.expect("a second fault costs more", (both.score or 0) < max(lower, 1), example)
-            if first.mistakes and second.mistakes:
-                found.expect(
-                    "a second fault hides no hint", {*both.mistakes} == {*first.mistakes, *second.mistakes}, example
-                )
+    for one_known, other_known in _known_pairs(exercise, rng, count):
+        first, second, both = (
+            marked(exercise.edited(some) or "") for some in ([one_known], [other_known], [one_known, other_known])
+        )
+        if both.status in ("partial", "failed"):
+            example = f"{name}: {one_known.name}; {other_known.name} earn {[r.score for r in (first, second, both)]}, {both.mistakes}"
+            lower = min(first.score or 0, second.score or 0)
+            found.expect("mending a fault never lowers the mark", (both.score or 0) <= lower, example)
+            found.expect("a second known mistake costs more", (both.score or 0) < max(lower, 1), example)
+            found.expect(
+                "a second known mistake hides no hint", {*both.mistakes} == {one_known.name, other_known.name}, example
+            )
     return found
+
+
+def _known_pairs(exercise: Exercise, rng: random.Random, count: int) -> list[tuple[Variant, Variant]]:
+    """Mistakes of different checks and different lines, neither of which leaves out the point of the exercise."""
+
+    def lines(mistake: Variant) -> set[str]:
+        return {*exercise.source.split("\n")} - {*(exercise.edited([mistake]) or "").split("\n")}
+
+    slips = [mistake for mistake in exercise.mistakes if mistake.size != "major"]
+    pairs = [
+        (one, other)
+        for one, other in itertools.combinations(slips, 2)
+        if {*one.costs}.isdisjoint(other.costs)
+        and lines(one).isdisjoint(lines(other))
+        and exercise.edited([one, other])
+    ]
+    return rng.sample(pairs, min(count, len(pairs)))
 
 
 def main() -> int:

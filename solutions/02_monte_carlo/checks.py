@@ -70,6 +70,7 @@ def reading_off(answer):
 
 def following(answer, softmax, dials, q, pairs):
     """Two new states take turns, each for len(dials) calls, and then two more. schedule(0) is a decoy."""
+    pairs *= 4 if answer.thorough else 1
     q, decoy = np.array(q), 9.0 if softmax else 0.6
     turns = [(2 * pair + turn, np.roll(q, turn)) for pair in range(pairs) for _ in dials for turn in (0, 1)]
     chances = []

@@ -102,7 +102,7 @@ mistake(
 mistake(
     "epsilon_greedy",
     "best value, not action",
-    costs="exploiting",
+    costs="exploiting exploring",
     edits={"int(np.argmax(q))": "np.max(q)"},
     hint="Your greedy branch returns the best value. It should return the action that has it: its index.",
 )

@@ -1075,7 +1075,7 @@ mistake(
 mistake(
     "sample_population",
     "one candidate repeated",
-    costs="independent",
+    costs="normal independent",
     edits={"rng.standard_normal((size, len(mean)))": "np.tile(rng.standard_normal(len(mean)), (size, 1))"},
     hint="You draw one candidate and repeat it. Each row needs draws of its own.",
 )

@@ -881,7 +881,7 @@ mistake(
 mistake(
     "train_dqn",
     "targets from the old state",
-    costs="probe_discount",
+    costs="probe_discount schedule",
     edits={"R, S2, ends, gamma": "R, S, ends, gamma"},
     hint="Your targets bootstrap from the states, and not from the next states.",
 )
@@ -967,7 +967,7 @@ mistake(
 mistake(
     "train_dqn",
     "never steps",
-    costs="updates",
+    costs="updates schedule",
     edits={"            optimizer.step()\n": ""},
     hint="The optimiser that you are given never takes a step. Call step() on that one, once in every update.",
 )

@@ -66,7 +66,7 @@ mistake(
 mistake(
     "preprocess",
     "floats from 0 to 1",
-    costs="frame_form",
+    costs="frame_form grey",
     edits={"small[0, 0].round().numpy().astype(np.uint8)": "(small[0, 0] / 255).numpy()"},
     hint="""You return floats from 0 to 1. Frames are stored as uint8, from 0 to 255, which takes a quarter of the
     memory.""",
