@@ -83,7 +83,8 @@ def tally(job: Job, name: str, count: int, seed: int) -> Tally:
             marked(exercise.edited(some) or "") for some in ([one_known], [other_known], [one_known, other_known])
         )
         if both.status in ("partial", "failed"):
-            example = f"{name}: {one_known.name}; {other_known.name} earn {[r.score for r in (first, second, both)]}, {both.mistakes}"
+            scores = [result.score for result in (first, second, both)]
+            example = f"{name}: {one_known.name}; {other_known.name} earn {scores}, and are told {both.mistakes}"
             lower = min(first.score or 0, second.score or 0)
             found.expect("mending a fault never lowers the mark", (both.score or 0) <= lower, example)
             found.expect("a second known mistake costs more", (both.score or 0) < max(lower, 1), example)

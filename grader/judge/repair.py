@@ -137,8 +137,8 @@ class Search:
         alike = [candidates[index] for index in indices if candidates[index].kind == chosen.kind][:MAX_LINES]
         lines = crashes.lines_at(sorted({line for each in alike for line in each.lines}), self.attempts.loaded.code)
         failure = replace(loss.failure, lines=lines, edit=chosen.kind)
-        if chosen.kind == "global":
-            failure = replace(failure, mistake="", hint="")  # it only behaved like that mistake
+        if chosen.kind == "global" or sum(each.explained for each in mended) > 1:
+            failure = replace(failure, mistake="", hint="")  # it only behaved like those mistakes
         checks = (
             loss.checks if failure.mistake else (max(filter(cured.__contains__, loss.checks), key=worth.__getitem__),)
         )

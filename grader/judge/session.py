@@ -205,9 +205,10 @@ class Session:
         max_rank = math.inf
         if verdict.explained and all(loss.size != "major" for loss in verdict.losses):
             # A helper that reads a global `gamma` can behave just like a known mistake. That edit has rank 0.
-            if exercise.parameters.isdisjoint(program.uses):
+            # So can one common slip behave like two known mistakes.
+            if len(verdict.losses) == 1 and exercise.parameters.isdisjoint(program.uses):
                 return best
-            max_rank = 0
+            max_rank = 0 if len(verdict.losses) == 1 else 2
         others = {*right, *best.borrowed}
         spared = [number for number in program.statements if others.intersection(self.reading.statements[number].binds)]
         load = partial(self.loader.loaded, exercise.name, program, best.borrowed, editable=True)
