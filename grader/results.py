@@ -83,6 +83,10 @@ class ExerciseResult(Struct, frozen=True, gc=False):
     failures: tuple[Failure, ...] = ()  # results of version 0.3 and earlier have only the message
     notes: tuple[str, ...] = ()  # on how it was marked; they cost nothing
 
+    @property
+    def needs_a_library(self) -> bool:
+        return any(failure.cause == "library" for failure in self.failures)
+
 
 class Result(Struct, frozen=True, gc=False):
     student: str

@@ -6,6 +6,7 @@ from grader.results import Excerpt, Failure
 
 PASSED = "All checks passed."
 FOR_STAFF = "The grader cannot judge this answer, for a reason that may be no fault of yours. Staff will mark it."
+UNEXPLAINED = "The grader cannot find the fault, so it cannot tell what this answer is worth. Staff will mark it."
 EDITS = {
     "change": (
         "Look at this line. One small change to it mends this:",

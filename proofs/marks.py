@@ -38,6 +38,7 @@ class Tally:
             self.broken.append((rule, example))
 
 
+WRONG = ("partial", "failed", "pending")  # a mark that is left to staff counts as 0 here
 # These must always hold. The others rest on finding the fault, and are reported as shares.
 STRICT = ("a trivial answer earns 0", "a learner with one slip keeps half", "mending a fault never lowers the mark")
 
@@ -58,11 +59,11 @@ def tally(job: Job, name: str, count: int, seed: int) -> Tally:
 
     def singles() -> Iterator[tuple[Fault, ExerciseResult]]:
         for fault in faults(source, rng):
-            if (result := marked(with_faults(source, [fault]))).status in ("partial", "failed"):
+            if (result := marked(with_faults(source, [fault]))).status in WRONG:
                 yield fault, result
 
     for answer in trivial_answers(exercise):
-        found.expect("a trivial answer earns 0", not marked(answer).score, answer)
+        found.expect("a trivial answer earns 0", marked(answer).score == 0, answer)
     alone = list(itertools.islice(singles(), count))
     for fault, result in alone:
         example, lines = shown((fault,), result), {line.line for each in result.failures for line in each.lines}
@@ -74,7 +75,7 @@ def tally(job: Job, name: str, count: int, seed: int) -> Tally:
             found.expect("a learner with one slip keeps half", 2 * (result.score or 0) >= result.max_score, example)
     pairs = [pair for pair in itertools.combinations(alone, 2) if pair[0][0].line != pair[1][0].line]
     for (one, first), (other, second) in rng.sample(pairs, min(count, len(pairs))):
-        if (both := marked(with_faults(source, [one, other]))).status in ("partial", "failed"):
+        if (both := marked(with_faults(source, [one, other]))).status in WRONG:
             example, lower = shown((one, other), first, second, both), min(first.score or 0, second.score or 0)
             found.expect("mending a fault never lowers the mark", (both.score or 0) <= lower, example)
             found.expect("a second fault costs more", (both.score or 0) < max(lower, 1), example)
@@ -82,7 +83,7 @@ def tally(job: Job, name: str, count: int, seed: int) -> Tally:
         first, second, both = (
             marked(exercise.edited(some) or "") for some in ([one_known], [other_known], [one_known, other_known])
         )
-        if both.status in ("partial", "failed"):
+        if both.status in WRONG:
             scores = [result.score for result in (first, second, both)]
             example = f"{name}: {one_known.name}; {other_known.name} earn {scores}, and are told {both.mistakes}"
             lower = min(first.score or 0, second.score or 0)

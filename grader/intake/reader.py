@@ -14,7 +14,7 @@ from grader.intake.names import names_of
 from grader.intake.notebook import Cell
 from grader.intake.plan import Parsed, Planner
 from grader.intake.records import Lost, Outline, Program, Reading, Statement
-from grader.intake.trivial import is_trivial
+from grader.intake.trivial import is_trivial, reads_its_arguments
 from grader.intake.written import written_answers
 from grader.results import Excerpt
 
@@ -81,7 +81,9 @@ def read(data: bytes, outline: Outline, helpers: Mapping[str, bytes] = {}, label
         own = [parsed[number] for number in program.statements]
         answer = [each.node for each in own if name in each.names.binds]
         imported = modules.statements_for({module for each in own for module in each.names.imports})
-        return Program(imported + program.statements, program.uses, len(answer) == 1 and is_trivial(answer[0]))
+        trivial = len(answer) == 1 and is_trivial(answer[0])
+        earnest = not trivial and any(map(reads_its_arguments, answer))
+        return Program(imported + program.statements, program.uses, trivial, earnest=earnest)
 
     as_written = {name: finished(name, program) for name, program in as_written.items() if program != programs[name]}
     programs = {name: finished(name, program) for name, program in programs.items() if program.statements}

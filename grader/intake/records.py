@@ -40,6 +40,7 @@ class Program(Struct, frozen=True):
     uses: dict[str, list[str]]  # each global name that it reads -> the attributes that it needs there
     trivial: bool = False  # the answer works nothing out: see trivial.py
     side_code: SideCode = "run"
+    earnest: bool = False  # it works something out, and uses all its arguments
 
 
 class Lost(Struct, frozen=True):

@@ -21,6 +21,13 @@ def is_trivial(definition: ast.stmt) -> bool:
     return False
 
 
+def reads_its_arguments(definition: ast.stmt) -> bool:
+    """A sign of a real attempt: no parameter goes unused."""
+    nodes = list(ast.walk(definition))
+    read = {node.id for node in nodes if isinstance(node, ast.Name)}
+    return all(node.arg in read for node in nodes if isinstance(node, ast.arg))
+
+
 def _is_idle(node: ast.AST) -> bool:
     match node:
         case ast.If(body=body, orelse=orelse):

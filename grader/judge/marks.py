@@ -47,6 +47,23 @@ def result(exercise: Exercise, verdict: Verdict, notes: Sequence[str] = ()) -> E
     )
 
 
+def held(marked: ExerciseResult, verdict: Verdict) -> ExerciseResult:
+    """Leaves it to staff if it would earn 0 for wrong values that nothing explains: those may all be one slip."""
+    if marked.score != 0 or not any(loss.failure.cause == "value" and not loss.explained for loss in verdict.losses):
+        return marked
+    failures = tuple(replace(failure, title="", cost=0) for failure in marked.failures)
+    notes = (*marked.notes, wording.UNEXPLAINED)
+    return replace(
+        marked,
+        status="pending",
+        score=None,
+        message=wording.message(failures, notes),
+        failures=failures,
+        notes=notes,
+        attention="it is wrong, but its fault could not be found",
+    )
+
+
 def _titles(exercise: Exercise, verdict: Verdict) -> dict[str, str]:
     """Of the checks that have points. One that is lost only to a check with its own title goes by that title."""
     titles = {check.name: check.title for check in exercise.checks if not check.backs}

@@ -233,6 +233,8 @@ class Session:
         elif not verdict.right and name in self.reading.repeated:
             notes.append(remarks.REPEATED.format(name, "; ".join(self.reading.repeated[name])))
         result = marks.result(best.exercise, verdict, notes)
+        if best.program.earnest and self.assignment.seed != PUBLIC:
+            result = marks.held(result, verdict)
         return replace(result, code=code, attention=result.attention or attention)
 
     def _unanswered(self, exercise: Exercise) -> ExerciseResult:

@@ -20,7 +20,7 @@ def gate(task: Task, training: Training, seed: int, marked: Mapping[str, Exercis
         trained = hashlib.sha256(repr((training, task.points, seed, code)).encode()).hexdigest()
         return ExerciseResult(task.name, "pending", message, None, task.points, trained=trained)
     names = ", ".join(f"`{name}`" for name in wrong)
-    if all(part.status in ("passed", "pending") for part in parts):
+    if all(part.status == "passed" or part.needs_a_library for part in parts):
         message = f"Not trained, because the grader cannot judge {names}. Staff will mark this too."
         attention = "it was not trained, as a part could not be judged"
         return ExerciseResult(task.name, "pending", message, None, task.points, attention=attention)

@@ -30,7 +30,7 @@ class Trial:
             return None if result.status == "blank" else "is taken for an answer"
         if self.kind == "known mistake" and any(failure.error in SLIPS for failure in result.failures):
             return "has a slip of its own in its edits"
-        if result.score is None:
+        if result.needs_a_library:
             return "cannot be judged"
         if result.score == result.max_score:
             return "earns full marks: no check has a case that brings it out"

@@ -182,3 +182,17 @@ def test_the_search_changes_no_path_as_a_kit_has_no_sandbox(edited):
     saving = "folder = 'out'\n    path = folder + '.txt'\n    return np.argmax(Q, axis=int(len(path) < 4))"
     result = edited("control", "greedy_policy", "return np.argmax(Q, axis=1)", saving, listed=False)
     assert [line.text[:6] for line in result.failures[0].lines] == ["return"]
+
+
+def test_a_real_attempt_is_not_given_0_for_a_fault_that_cannot_be_found(grade):
+    assignment = load(find("linear", built_in()))
+
+    def marked(body):
+        source = f"def tile_coordinates(state, low, high, tiles, tilings):\n    return {body}"
+        result = grade(Notebook.of(assignment).answering("tile_coordinates", source))
+        return result.status, next(each for each in result.exercises if each.name == "tile_coordinates")
+
+    status, held = marked("[(tiles * (state - low) / (high - low)) // 1 + 3 * k + 2 for k in range(tilings)]")
+    assert (status, held.status, held.score) == ("pending", "pending", None)
+    assert "should return" in held.message and "(-" not in held.message and not held.needs_a_library
+    assert marked("state + 7")[1].score == 0
