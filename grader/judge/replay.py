@@ -224,8 +224,8 @@ class Replay:
             return self.failure
         judge = {"loop": self._loop, "policy": self._policy, "values": self._values}[aspect]
         readings = [each for in_order in self.experience.orders for each in self._readings(version, in_order, aspect)]
-        if len(readings) > 2:  # of all the ways that a coin could fall, one that gives its values counts
-            readings = [next((each for each in readings if not self._values(version, *each)), readings[0])]
+        if len(readings) > 2:  # several ways for a coin to fall may give its values, and show the policy other ones
+            readings = [each for each in readings if not self._values(version, *each)] or readings[:1]
         faults = []
         for strict_fault, played in readings:
             if not (fault := judge(version, strict_fault, played)):

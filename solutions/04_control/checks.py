@@ -200,8 +200,8 @@ also_right(
 
 def doubled(answer, episodes, ending, limit, label=""):
     env = random_mdp(answer.rng(label), 2, 3, ending, limit)
-    # In each state, the two tables disagree about the best action.
-    first = answer.rng(label).permuted(np.tile([-3.0, 0, 3], (4, 1)), axis=1)
+    # In each state, the two tables disagree about the best action. No value is 0, which would hide a wrong bootstrap.
+    first = answer.rng(label).permuted(np.tile([-3.0, 2, 5], (4, 1)), axis=1)
     tables = np.stack([first, np.roll(first, 1, axis=1)]) + answer.rng(label).uniform(-0.9, 0.9, (2, 4, 3)).round(1)
     return replay(answer, env, updates="table", episodes=episodes, gamma=0.8, alpha=0.3, tables=tables)
 

@@ -13,6 +13,7 @@ from grader.judge.plans import plan
 from grader.judge.verdict import Verdict
 from grader.results import Failure
 from grader.verify.report import job_for
+from grader.verify.trials import faults, trials
 from proofs.marks import STRICT, tally
 
 
@@ -196,3 +197,9 @@ def test_a_real_attempt_is_not_given_0_for_a_fault_that_cannot_be_found(grade):
     assert (status, held.status, held.score) == ("pending", "pending", None)
     assert "should return" in held.message and "(-" not in held.message and not held.needs_a_library
     assert marked("state + 7")[1].score == 0
+
+
+def test_a_learner_with_a_coin_is_right_when_several_falls_give_its_values(control):
+    job = job_for(find("control", built_in()))
+    trial = next(each for each in trials(control) if (each.kind, each.exercise) == ("reference", "double_q_learning"))
+    assert faults(job, trial, range(control.seed, control.seed + 30)) == []
