@@ -38,7 +38,6 @@ class Tally:
             self.broken.append((rule, example))
 
 
-WRONG = ("partial", "failed", "pending")  # a mark that is left to staff counts as 0 here
 # These must always hold. The others rest on finding the fault, and are reported as shares.
 STRICT = ("a trivial answer earns 0", "a learner with one slip keeps half", "mending a fault never lowers the mark")
 
@@ -59,7 +58,7 @@ def tally(job: Job, name: str, count: int, seed: int) -> Tally:
 
     def singles() -> Iterator[tuple[Fault, ExerciseResult]]:
         for fault in faults(source, rng):
-            if (result := marked(with_faults(source, [fault]))).status in WRONG:
+            if _is_wrong(result := marked(with_faults(source, [fault]))):
                 yield fault, result
 
     for answer in trivial_answers(exercise):
@@ -75,7 +74,7 @@ def tally(job: Job, name: str, count: int, seed: int) -> Tally:
             found.expect("a learner with one slip keeps half", 2 * (result.score or 0) >= result.max_score, example)
     pairs = [pair for pair in itertools.combinations(alone, 2) if pair[0][0].line != pair[1][0].line]
     for (one, first), (other, second) in rng.sample(pairs, min(count, len(pairs))):
-        if (both := marked(with_faults(source, [one, other]))).status in WRONG:
+        if _is_wrong(both := marked(with_faults(source, [one, other]))):
             example, lower = shown((one, other), first, second, both), min(first.score or 0, second.score or 0)
             found.expect("mending a fault never lowers the mark", (both.score or 0) <= lower, example)
             found.expect("a second fault costs more", (both.score or 0) < max(lower, 1), example)
@@ -83,7 +82,7 @@ def tally(job: Job, name: str, count: int, seed: int) -> Tally:
         first, second, both = (
             marked(exercise.edited(some) or "") for some in ([one_known], [other_known], [one_known, other_known])
         )
-        if both.status in WRONG:
+        if _is_wrong(both):
             scores = [result.score for result in (first, second, both)]
             example = f"{name}: {one_known.name}; {other_known.name} earn {scores}, and are told {both.mistakes}"
             lower = min(first.score or 0, second.score or 0)
@@ -93,6 +92,11 @@ def tally(job: Job, name: str, count: int, seed: int) -> Tally:
                 "a second known mistake hides no hint", {*both.mistakes} == {one_known.name, other_known.name}, example
             )
     return found
+
+
+def _is_wrong(result: ExerciseResult) -> bool:
+    """One that is left to staff because its fault was not found counts, and as a 0."""
+    return result.status in ("partial", "failed", "pending") and not result.needs_a_library
 
 
 def _known_pairs(exercise: Exercise, rng: random.Random, count: int) -> list[tuple[Variant, Variant]]:
