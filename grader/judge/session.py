@@ -179,7 +179,9 @@ class Session:
 
     def _verdict(self, exercise: Exercise, program: Program, loaded: Loaded) -> Verdict:
         verdict = examine(exercise, self.assignment.seed, loaded.call, loaded.explain)
-        if not program.trivial or any(loss.failure.cause == "library" for loss in verdict.losses):
+        # What looks like a constant may be the work of a library that is missing. A TypeError is no sign of that.
+        missing = any(loss.failure.cause == "library" and loss.failure.error != "TypeError" for loss in verdict.losses)
+        if not program.trivial or missing:
             return verdict
         # An exercise could ask for a constant. Results that were copied from feedback fail on other cases.
         if not verdict.losses and (

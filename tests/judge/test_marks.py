@@ -203,3 +203,10 @@ def test_a_learner_with_a_coin_is_right_when_several_falls_give_its_values(contr
     job = job_for(find("control", built_in()))
     trial = next(each for each in trials(control) if (each.kind, each.exercise) == ("reference", "double_q_learning"))
     assert faults(job, trial, range(control.seed, control.seed + 30)) == []
+
+
+def test_a_trivial_answer_earns_0_though_its_error_could_be_of_a_numpy_version(control, grade):
+    notebook = Notebook.of(control).answering(
+        "decaying_policy", "def decaying_policy(schedule, rng=None):\n    return schedule"
+    )
+    assert next(each for each in grade(notebook).exercises if each.name == "decaying_policy").score == 0
