@@ -12,7 +12,7 @@ def greys(answer, earlier, later):
 @check("preprocess", weight=2)
 def frame_form(answer):
     """84 x 84, as uint8"""
-    yield compare(answer, via=drive.frame_form, level=int(answer.rng().integers(50, 200)))
+    yield compare(answer, via=drive.frame_form, level=45 if answer.public else int(answer.rng().integers(50, 200)))
     yield compare(answer, via=drive.edges, level=249 if answer.public else int(answer.rng().integers(250, 256)))
 
 
