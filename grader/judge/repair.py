@@ -17,7 +17,7 @@ from grader.course.exercise import Exercise
 from grader.judge import crashes
 from grader.judge.attempts import FUEL, FULL_FUEL, Attempts, Edits, GuestEnded, Trial
 from grader.judge.loading import Loaded, Undefined
-from grader.judge.verdict import Loss, Verdict, examine
+from grader.judge.verdict import SHARES, Loss, Verdict, examine
 from grader.sandbox.host import Stopped
 from grader.sandbox.protocol import Candidate, Raised, Survey
 
@@ -133,7 +133,13 @@ class Search:
                 return None
             rest = further
         worth = self.exercise.worth()
-        loss = max(mended, key=lambda loss: (loss.explained, max(map(worth.__getitem__, loss.checks))))
+
+        def cost(loss: Loss) -> float:
+            most = SHARES[loss.size] * self.exercise.points if loss.explained else self.exercise.points
+            return min(max(map(worth.__getitem__, loss.checks)), most)
+
+        # The dearest is charged, or mending the cheaper of two known mistakes would lower the mark.
+        loss = max(mended, key=lambda loss: (loss.explained, cost(loss)))
         alike = [candidates[index] for index in indices if candidates[index].kind == chosen.kind][:MAX_LINES]
         lines = crashes.lines_at(sorted({line for each in alike for line in each.lines}), self.attempts.loaded.code)
         failure = replace(loss.failure, lines=lines, edit=chosen.kind)

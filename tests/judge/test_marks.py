@@ -210,3 +210,10 @@ def test_a_trivial_answer_earns_0_though_its_error_could_be_of_a_numpy_version(c
         "decaying_policy", "def decaying_policy(schedule, rng=None):\n    return schedule"
     )
     assert next(each for each in grade(notebook).exercises if each.name == "decaying_policy").score == 0
+
+
+def test_one_edit_that_mends_two_known_mistakes_costs_as_much_as_the_dearer(edited):
+    cut = "- targets\n    errors = errors.detach()\n"
+    spread = "    errors = (errors[:, None] * nn.functional.one_hot(actions, q.shape[1])).flatten()\n"
+    one, both = (edited("dqn", "td_loss", "- targets\n", new) for new in (cut, cut + spread))
+    assert both.score <= one.score < one.max_score
