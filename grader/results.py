@@ -38,7 +38,7 @@ class Excerpt(Struct, frozen=True, gc=False):
 
 
 class Failure(Struct, frozen=True, gc=False, omit_defaults=True):
-    """One fault of an answer. Logic reads these fields; judge/wording.py makes the student's message from them."""
+    """One fault of an answer. Logic reads these fields; wording.py makes the student's message from them."""
 
     cause: Cause
     title: str = ""  # of the checks that it costs
